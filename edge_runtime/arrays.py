@@ -1,0 +1,21 @@
+"""Array types and the two bits of arithmetic that every layer needs."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Pixels = NDArray[np.uint8]  # height x width x 3, RGB
+Floats = NDArray[np.floating[Any]]
+Indices = NDArray[np.integer[Any]]
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale each vector on the last axis to length one."""
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return scaled
+
+
+def sigmoid(logits: ArrayLike) -> Floats:
+    probabilities: Floats = 0.5 + 0.5 * np.tanh(np.asarray(logits) / 2)  # this form cannot overflow
+    return probabilities

@@ -1,0 +1,47 @@
+"""Work on all cores. Threads suffice, because decoding and inference release the GIL."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
+from typing import TypeVar
+
+Tool = TypeVar("Tool")
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+JOBS_AHEAD = 8  # for each worker: enough that one slow photo does not idle the others
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_on_threads(
+    work: Callable[[Tool, Job], Result], jobs: Iterable[Job], make_tool: Callable[[], Tool], workers: int | None = None
+) -> Iterator[Result]:
+    """Yield `work(tool, job)` for each job, in order. No two jobs use a tool at the same time."""
+    workers = workers or core_count()
+    tools: SimpleQueue[Tool] = SimpleQueue()
+
+    def run(job: Job) -> Result:
+        tool = tools.get()
+        try:
+            return work(tool, job)
+        finally:
+            tools.put(tool)
+
+    pool = ThreadPoolExecutor(workers)
+    running: deque[Future[Result]] = deque()
+    try:
+        for count, job in enumerate(jobs):
+            if count < workers:
+                tools.put(make_tool())
+            running.append(pool.submit(run, job))
+            if len(running) > workers * JOBS_AHEAD:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

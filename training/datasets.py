@@ -1,0 +1,96 @@
+"""The research data sets, each read as a list of labelled samples."""
+
+import csv
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+Framing = Literal["aligned", "portrait", "scene"]  # a ready crop; one face to find; any number of faces
+
+
+@dataclass(frozen=True)
+class Sample:
+    path: Path
+    framing: Framing = "portrait"
+    age: float | None = None
+    male: bool | None = None
+    person: str | None = None
+    family: str | None = None
+    photo: str | None = None  # faces cut from one picture share this
+
+    @property
+    def held_out(self) -> bool:
+        """One in ten, by whole families and people, is kept from training to choose settings and calibrate."""
+        return tenth(f"held out {self.family or self.person or self.path.name}") == 0
+
+
+@dataclass(frozen=True)
+class DataSet:
+    samples: list[Sample]
+    credit: str
+    relations: list[tuple[str, str]] = field(default_factory=list)  # pairs of people related by blood
+
+
+def tenth(name: str) -> int:
+    return int(hashlib.md5(name.encode()).hexdigest(), 16) % 10
+
+
+def utkface_split(root: Path) -> tuple[list[Sample], list[Sample]]:
+    """The training and test chips. Copies of a test chip, or of another training chip, are left out of training."""
+    train: dict[bytes, Sample] = {}
+    test = []
+    for path in sorted((root / "UTKFace").glob("*.jpg")):
+        age, gender, *_ = path.name.split("_")
+        sample = Sample(path, age=int(age), male=gender == "0")
+        if tenth(path.name) == 0:
+            test.append(sample)
+        else:
+            train.setdefault(_content(path), sample)
+    for sample in test:
+        train.pop(_content(sample.path), None)
+    return list(train.values()), test
+
+
+def _content(path: Path) -> bytes:
+    return hashlib.md5(path.read_bytes()).digest()
+
+
+def utkface(root: Path) -> DataSet:
+    return DataSet(utkface_split(root)[0], "UTKFace (Zhang, Song and Qi), non-commercial research")
+
+
+def fiw(root: Path) -> DataSet:
+    genders = {member: gender == "m" for member, gender in _rows(root / "labels/fiw_gender.csv")}
+    samples = []
+    for path in sorted(root.glob("FIW/train-faces/*/*/*.jpg")):
+        family, member = path.parts[-3:-1]
+        person, photo = f"{family}/{member}", path.name.split("_")[0]
+        samples.append(Sample(path, "aligned", None, genders.get(person), person, family, photo))
+    relations = [(first, second) for first, second, *_ in _rows(root / "labels/fiw_relations.csv")]
+    return DataSet(samples, "Families in the Wild (Robinson and others), non-commercial research", relations)
+
+
+def _rows(path: Path) -> list[list[str]]:
+    return list(csv.reader(path.read_text().splitlines()))[1:]
+
+
+def lag(root: Path) -> DataSet:
+    paths = sorted((root / "LAG").rglob("*.png"))
+    samples = [Sample(path, person=path.relative_to(root).parts[1]) for path in paths]
+    return DataSet(samples, "Large Age-Gap (Bianco), non-commercial research")
+
+
+def cfp(root: Path) -> DataSet:
+    """Without identities, because many of its people are in LFW."""
+    samples = [Sample(path) for path in sorted((root / "CFP").rglob("*.jpg"))]
+    return DataSet(samples, "Celebrities in Frontal-Profile (Sengupta and others), non-commercial research")
+
+
+def wider(root: Path) -> DataSet:
+    samples = [Sample(path, "scene") for path in sorted((root / "WIDER/WIDER_train").rglob("*.jpg"))]
+    return DataSet(samples, "WIDER FACE (Yang, Luo, Loy and Tang), non-commercial research")
+
+
+RESEARCH_SETS: dict[str, Callable[[Path], DataSet]] = {read.__name__: read for read in (utkface, fiw, lag, cfp, wider)}
