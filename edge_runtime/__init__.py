@@ -1,0 +1,38 @@
+"""Find the faces in photos, and tell who is who, how old they are and who looks related."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from edge_runtime.errors import KinlensError, LibraryError, ModelError, PhotoError
+
+if TYPE_CHECKING:
+    from edge_runtime.album.library import Library
+    from edge_runtime.album.scanning import organize
+    from edge_runtime.faces.analyzer import FaceAnalyzer
+    from edge_runtime.faces.face import Comparison, Face
+
+__all__ = [
+    "Comparison",
+    "Face",
+    "FaceAnalyzer",
+    "KinlensError",
+    "Library",
+    "LibraryError",
+    "ModelError",
+    "PhotoError",
+    "organize",
+]
+_HOMES = {
+    "Comparison": "faces.face",
+    "Face": "faces.face",
+    "FaceAnalyzer": "faces.analyzer",
+    "Library": "album.library",
+    "organize": "album.scanning",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that the command line starts without OpenCV or LiteRT."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -12,17 +12,25 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 JOBS_AHEAD = 8  # for each worker: enough that one slow photo does not idle the others
+WORKER_BYTES = 250_000_000
 
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def worker_count() -> int:
+    """One for each core, as far as the free memory allows."""
+    import psutil
+
+    return max(min(core_count(), psutil.virtual_memory().available // WORKER_BYTES), 1)
+
+
 def map_on_threads(
     work: Callable[[Tool, Job], Result], jobs: Iterable[Job], make_tool: Callable[[], Tool], workers: int | None = None
 ) -> Iterator[Result]:
     """Yield `work(tool, job)` for each job, in order. No two jobs use a tool at the same time."""
-    workers = workers or core_count()
+    workers = workers or worker_count()
     tools: SimpleQueue[Tool] = SimpleQueue()
 
     def run(job: Job) -> Result:

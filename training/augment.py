@@ -6,11 +6,13 @@ from typing import cast
 import cv2
 import numpy as np
 
-from edge_runtime.arrays import Pixels
+from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.faces.align import CROP_SIZE, resize
+from edge_runtime.inference.manifest import normalise
 from training.crops import Crop
 
 LUMA = np.array([0.299, 0.587, 0.114])
+BLENDED = 0.2  # the share of unlabelled faces that are a blend of two, and so a person never seen before
 
 
 class Augmenter:
@@ -18,7 +20,20 @@ class Augmenter:
 
     def __init__(self, crops: Sequence[Crop]) -> None:
         whole = [crop for crop in crops if crop.pixels[::16, ::16, 3].mean() > 250]
-        self._backdrops = whole or crops
+        self._crops, self._backdrops = crops, whole or crops
+        self._chances = np.array([crop.pixels[::8, ::8, 3].mean() for crop in crops]) ** 2
+        self._chances /= self._chances.sum()
+
+    def unlabelled(self, rng: np.random.Generator, size: int) -> Floats:
+        """Faces to imitate a teacher on. Tight crops lack hair, ears and background, so they come less often."""
+        faces = []
+        for first, second in rng.choice(len(self._crops), (size, 2), p=self._chances):
+            pixels = self(self._crops[first], rng)
+            if rng.random() < BLENDED:
+                share = rng.uniform(0.3, 0.7)
+                pixels = (share * pixels + (1 - share) * self(self._crops[second], rng)).astype(np.uint8)
+            faces.append(pixels)
+        return normalise(np.stack(faces))
 
     def __call__(self, crop: Crop, rng: np.random.Generator) -> Pixels:
         pixels = self.fill_border(crop.pixels, rng) if rng.random() < 0.7 else crop.pixels[..., :3]

@@ -7,17 +7,21 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from edge_runtime.arrays import Pixels
 from edge_runtime.errors import KinlensError, PhotoError
 from edge_runtime.faces.align import CROP_SIZE, TEMPLATE, similarity, warp
-from edge_runtime.faces.detection import Detection
-from edge_runtime.faces.finder import FaceFinder
+from edge_runtime.faces.finding import FaceCutter
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.photo import Photo
-from training.datasets import DataSet, Sample
+from edge_runtime.photo.picture import Picture
+from training.datasets import RESEARCH_SETS, DataSet, Sample
+from training.folder import labelled_folder
+from training.recipe import Run
 
+SETS = RESEARCH_SETS | {"folder": labelled_folder}
 SMALLEST_SCENE_FACE = 28  # pixels
 
 
@@ -34,8 +38,20 @@ class Corpus:
     relations: list[tuple[str, str]]
 
 
-def load_corpus(sets: list[DataSet], cache: Path) -> Corpus:
-    crops = [crop for data in sets for crop in _cached_crops(data.samples, cache)]
+def load_sets(run: Run) -> list[DataSet]:
+    sets = []
+    for name in run.recipe.sets:
+        if name not in SETS:
+            raise KinlensError(f"no data set {name}: the recipe may name {', '.join(SETS)}")
+        sets.append(SETS[name](run.data))
+        if not sets[-1].samples:
+            raise KinlensError(f"{run.data} does not hold the data set {name}")
+    return sets
+
+
+def load_corpus(run: Run) -> Corpus:
+    sets = load_sets(run)
+    crops = [crop for data in sets for crop in _cached_crops(data.samples, run.folder / "crops")]
     return Corpus(
         train=[crop for crop in crops if not crop.sample.held_out],
         held_out=[crop for crop in crops if crop.sample.held_out],
@@ -48,7 +64,7 @@ def _cached_crops(samples: list[Sample], cache: Path) -> list[Crop]:
     key = hashlib.sha256(repr(files).encode()).hexdigest()[:16]
     pixels_file, owners_file = cache / f"{key}.npy", cache / f"{key}-owners.npy"
     if not owners_file.exists():
-        jobs = map_on_threads(_cut, samples, FaceFinder)
+        jobs = map_on_threads(_cut, samples, FaceCutter)
         cuts = list(tqdm(jobs, "cutting faces", total=len(samples), disable=None))
         if not any(cuts):
             raise KinlensError(f"no face found in {samples[0].path} or the photos listed with it")
@@ -61,7 +77,7 @@ def _cached_crops(samples: list[Sample], cache: Path) -> list[Crop]:
     return [Crop(crop, samples[owner]) for crop, owner in zip(pixels, np.load(owners_file), strict=True)]
 
 
-def _cut(finder: FaceFinder, sample: Sample) -> list[Pixels]:
+def _cut(cutter: FaceCutter, sample: Sample) -> list[Pixels]:
     try:
         pixels = Photo(sample.path).pixels()
     except PhotoError as error:
@@ -70,9 +86,9 @@ def _cut(finder: FaceFinder, sample: Sample) -> list[Pixels]:
     if sample.framing == "aligned":
         matrices = [np.eye(2, 3) * CROP_SIZE / len(pixels)]
     else:
-        faces = finder.find(pixels)
+        faces = [face for face, _ in cutter.cut(Picture(pixels))]
         if sample.framing == "portrait":
-            faces = [main_face(faces, pixels)] if faces else []
+            faces = [faces[main_face([face.box for face in faces], pixels.shape[1::-1])]] if faces else []
         else:
             faces = [face for face in faces if face.size >= SMALLEST_SCENE_FACE]
         matrices = [similarity(face.keypoints, TEMPLATE) for face in faces]
@@ -81,7 +97,7 @@ def _cut(finder: FaceFinder, sample: Sample) -> list[Pixels]:
     return [np.dstack([warp(pixels, m, CROP_SIZE), cv2.warpAffine(inside, m, square)]) for m in matrices]
 
 
-def main_face(faces: list[Detection], pixels: Pixels) -> Detection:
-    """The face that a portrait is of: large, and near the centre."""
-    centre = np.array(pixels.shape[1::-1]) / 2
-    return max(faces, key=lambda face: face.size - np.linalg.norm(face.box.reshape(2, 2).mean(axis=0) - centre))
+def main_face(boxes: ArrayLike, size: tuple[int, ...]) -> int:
+    """Which face a portrait of this width and height is of: a large one, near the centre."""
+    starts, ends = np.hsplit(np.asarray(boxes), 2)
+    return int(np.argmax((ends - starts).max(axis=1) - np.linalg.norm(starts + ends - size, axis=1) / 2))

@@ -77,8 +77,10 @@ def _rows(path: Path) -> list[list[str]]:
 
 
 def lag(root: Path) -> DataSet:
-    paths = sorted((root / "LAG").rglob("*.png"))
-    samples = [Sample(path, person=path.relative_to(root).parts[1]) for path in paths]
+    """People who are also in LFW give their faces, but not their identities."""
+    tested = {folder.name.lower() for folder in root.glob("lfw-deepfunneled/*")}
+    people = {path: path.relative_to(root).parts[1] for path in sorted((root / "LAG").rglob("*.png"))}
+    samples = [Sample(path, person=None if person in tested else person) for path, person in people.items()]
     return DataSet(samples, "Large Age-Gap (Bianco), non-commercial research")
 
 

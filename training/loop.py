@@ -3,9 +3,8 @@
 import math
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,36 +12,39 @@ import tensorflow as tf
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from edge_runtime.errors import KinlensError
 from training.optimizer import Soap
-from training.recipe import Schedule
+from training.recipe import Run
 
 Batch = tuple[NDArray[Any], ...]
 Losses = dict[str, tf.Tensor]  # their sum is minimised
 
 WARM_UP = 0.02  # of the steps
-CHECKPOINT_SECONDS = 120
+CHECKPOINT_SECONDS = 60
 
 
 class Loop:
     """A batch depends on the seed and the step alone, so a resumed run equals an unbroken one."""
 
-    def __init__(self, checkpoint: Path, schedule: Schedule, seed: int, trained: list[tf.Variable]) -> None:
-        self._checkpoint, self._schedule, self._seed = checkpoint, schedule, seed
+    def __init__(self, run: Run, stage: str, trained: list[tf.Variable]) -> None:
+        if stage not in run.recipe.schedules:
+            raise KinlensError(f"the recipe {run.recipe.name} has no schedule for the stage {stage}")
+        self._checkpoint, self._schedule, self._seed = (
+            run.checkpoint(stage),
+            run.recipe.schedules[stage],
+            run.recipe.seed,
+        )
         self._optimizer = Soap(trained)
 
     def run(
         self,
         draw: Callable[[np.random.Generator, int], Batch],
         losses: Callable[..., Losses],
-        others: Sequence[tf.Variable] = (),
         until: float = 1,
     ) -> None:
-        """Train to the share `until` of the schedule. `losses` takes the progress (0 to 1), then the batch.
-
-        `others` are variables that change without a gradient, and belong in the checkpoint too.
-        """
+        """Train to the share `until` of the schedule. `losses` takes the progress (0 to 1), then the batch."""
         optimizer, schedule = self._optimizer, self._schedule
-        state = [*optimizer.variables, *optimizer.state, *others]
+        state = [*optimizer.variables, *optimizer.state]
         if self._checkpoint.exists():
             with np.load(self._checkpoint) as saved:
                 for variable, value in zip(state, saved.values(), strict=True):
@@ -57,7 +59,7 @@ class Loop:
             optimizer.apply(tape.gradient(total, optimizer.variables), rate)
             return parts
 
-        step = tf.function(train_on)
+        step = tf.function(train_on, autograph=False)
         steps = range(int(optimizer.steps), round(schedule.steps * until))
         recent: dict[str, float] = {}
         saved_at = time.monotonic()
@@ -78,7 +80,9 @@ class Loop:
     def _batches(self, draw: Callable[[np.random.Generator, int], Batch], steps: range) -> Iterator[Batch]:
         """Each batch is drawn while the one before it trains."""
         with ThreadPoolExecutor(1) as pool:
-            jobs = (pool.submit(draw, np.random.default_rng([self._seed, step]), self._schedule.batch) for step in steps)
+            jobs = (
+                pool.submit(draw, np.random.default_rng([self._seed, step]), self._schedule.batch) for step in steps
+            )
             ahead = next(jobs, None)
             while ahead:
                 ready, ahead = ahead, next(jobs, None)

@@ -1,7 +1,7 @@
 """SOAP (Vyas and others, 2024): Adam in the eigenbasis of each kernel's gradients.
 
-A trunk whose batch normalisation has been folded away is badly conditioned, and this learns it in far
-fewer steps than Adam. Each channel moves in proportion to the size of its own weights.
+Our networks have no batch normalisation to condition them, so the optimiser does it. Each channel moves in
+proportion to the size of its own weights.
 """
 
 import numpy as np

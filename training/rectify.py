@@ -25,7 +25,7 @@ def rectify(steps: list[Step], faces: Floats) -> list[Step]:
         _scale_outputs(before, np.where(turned, -1, 1) / size)
         _scale_inputs(after, np.where(turned, -slopes, 1) * size)
         slopes[turned] = 1 / slopes[turned]
-    if sites[-1][2].op == "Gemm":
+    if sites[-1][2] is steps[-1]:
         _make_exact(steps, *sites[-1])
     return steps
 
@@ -60,4 +60,4 @@ def _make_exact(steps: list[Step], before: Step, activation: Step, after: Step) 
     kernel = np.vstack([np.eye(len(slopes)), np.diag(-slopes)])[None, None]
     join = Step("Conv", f"{activation.name}_join", [activation.name], [kernel, np.zeros(len(slopes))])
     after.inputs = [join.name]
-    steps.insert(next(place for place, step in enumerate(steps) if step is after), join)
+    steps.insert(steps.index(after), join)

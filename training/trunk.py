@@ -1,5 +1,6 @@
 """A published face recogniser, read from ONNX and wired as a Keras network with PReLU or ReLU."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,16 +9,17 @@ import numpy as np
 import onnx
 import tensorflow as tf
 import tf_keras as keras
+from google.protobuf.message import DecodeError
 from onnx import helper, numpy_helper
 
 from edge_runtime.arrays import Floats
 from edge_runtime.errors import KinlensError
 from edge_runtime.faces.align import CROP_SIZE
 
-WEIGHTED = ("Conv", "Depthwise", "Gemm")
+WEIGHTED = ("Conv", "Depthwise")
 
 
-@dataclass
+@dataclass(eq=False)
 class Step:
     """One operator. Kernels are in Keras's layout, and a PRelu's one weight is its slopes."""
 
@@ -29,10 +31,17 @@ class Step:
     pad: int = 0
 
 
+def load_graph(path: Path) -> tuple[onnx.GraphProto, dict[str, Floats]]:
+    try:
+        graph = onnx.load(path).graph
+    except DecodeError as error:
+        raise KinlensError(f"{path} is not an ONNX file") from error
+    return graph, {tensor.name: numpy_helper.to_array(tensor).copy() for tensor in graph.initializer}
+
+
 def read_onnx(path: Path) -> list[Step]:
     """Batch normalisation must already be folded into the convolutions, as ONNX exporters do."""
-    graph = onnx.load(path).graph
-    constants = {tensor.name: numpy_helper.to_array(tensor).copy() for tensor in graph.initializer}
+    graph, constants = load_graph(path)
     names = {graph.input[0].name: "face"}
     steps: list[Step] = []
     for node in graph.node:
@@ -47,16 +56,32 @@ def read_onnx(path: Path) -> list[Step]:
             step.op = "Depthwise" if options.get("group", 1) > 1 else "Conv"
             step.stride, step.pad = options.get("strides", [1])[0], options.get("pads", [0])[0]
             weights[0] = weights[0].transpose((2, 3, 0, 1) if step.op == "Depthwise" else (2, 3, 1, 0))
-        elif step.op == "Gemm":  # ONNX flattens channels first, and Keras last
+        elif step.op == "Gemm":  # as a convolution over the whole input, for which NNAPI has per-channel int8
             channels = next(len(before.weights[-1]) for before in reversed(steps) if before.weights)
-            weights[0] = weights[0].reshape(len(weights[0]), channels, -1).T
+            side = math.isqrt(weights[0].shape[1] // channels)
+            step.op, weights[0] = "Conv", weights[0].reshape(-1, channels, side, side).transpose(2, 3, 1, 0)
         elif step.op == "PRelu":
             weights[0] = weights[0].ravel()
         elif step.op not in ("Add", "Concat"):
             raise KinlensError(f"{path}: the operator {step.op} is not supported")
-        names[node.output[0]] = step.name
         steps.append(step)
+        names[node.output[0]] = _join(steps, inputs).name if step.op == "Concat" else step.name
+        if step.op == "Concat":
+            steps.remove(step)
     return steps
+
+
+def _join(steps: list[Step], names: list[str]) -> Step:
+    """Replace layers that work side by side, and are then concatenated, with one wider layer."""
+    first, *others = parts = [step for name in names for step in steps if step.name == name]
+    if any(part.op != first.op for part in others) or first.op not in ("Conv", "PRelu"):
+        raise KinlensError(f"the layers {', '.join(names)} are concatenated in a way that is not supported")
+    if first.op == "PRelu":
+        _join(steps, [part.inputs[0] for part in parts])
+    first.weights = [np.concatenate(alike, axis=-1) for alike in zip(*(part.weights for part in parts), strict=True)]
+    for part in others:
+        steps.remove(part)
+    return first
 
 
 class Trunk:
@@ -75,22 +100,18 @@ class Trunk:
             if step.op == "PRelu":
                 plain = leak is None or not step.weights[0].any()
                 x = (keras.layers.ReLU(**common) if plain else Leaky(step.weights[0], leak, **common))(x)
-            elif step.op in ("Add", "Concat"):
-                x = (keras.layers.Add if step.op == "Add" else keras.layers.Concatenate)(**common)(inputs)
+            elif step.op == "Add":
+                x = keras.layers.Add(**common)(inputs)
             else:
-                if step.op == "Gemm":
-                    x = keras.layers.Flatten(name=f"{step.name}_flat", dtype=self._dtype)(x)
-                elif step.pad and step.stride > 1:  # TensorFlow's own padding would shift the picture
+                if step.pad and step.stride > 1:  # TensorFlow's own padding would shift the picture
                     x = keras.layers.ZeroPadding2D(step.pad, name=f"{step.name}_pad", dtype=self._dtype)(x)
                 x = self._layers[step.name](x)
             tensors[step.name] = x
-        return tensors
+        return tensors | {"identity": keras.layers.Flatten(name="identity", dtype=self._dtype)(x)}
 
     def _layer(self, step: Step) -> keras.layers.Layer:
         kernel, bias = step.weights
         common = {"name": step.name, "dtype": self._dtype, "weights": step.weights}
-        if step.op == "Gemm":
-            return keras.layers.Dense(len(bias), **common | {"weights": [kernel.reshape(-1, len(bias)), bias]})
         geometry = (kernel.shape[:2], step.stride, "same" if step.pad and step.stride == 1 else "valid")
         if step.op == "Conv":
             return keras.layers.Conv2D(len(bias), *geometry, **common)

@@ -9,7 +9,10 @@ from edge_runtime.arrays import Floats, Pixels
 
 CROP_SIZE = 112
 # ArcFace's places for the eyes, the nose and the corners of the mouth.
-TEMPLATE = np.array([[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]])
+TEMPLATE = np.array(
+    [[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]]
+)
+SQUARE = np.array([[0.0, 0], [1, 0], [0, 1], [1, 1]])
 
 
 def similarity(source: Floats, target: Floats) -> Floats:
@@ -31,17 +34,26 @@ def invert(matrix: Floats) -> Floats:
 
 def warp(pixels: Pixels, matrix: Floats, size: int) -> Pixels:
     """Cut a square through `matrix`, without aliasing. Beyond the photo, its edge is repeated."""
-    step = int(1 / np.hypot(*matrix[0, :2]) + 0.4)  # source pixels to average into one
-    if step > 1:
-        corners = transform(np.array([[0.0, 0], [size, 0], [0, size], [size, size]]), invert(matrix))
-        limits = np.array(pixels.shape[1::-1])
-        start = np.clip(corners.min(axis=0) - step, 0, limits).astype(int)
-        blocks = (np.clip(corners.max(axis=0) + 2 * step, 0, limits).astype(int) - start) // step
-        if blocks.all():
-            (left, top), (right, bottom) = start, start + blocks * step
-            pixels = resize(pixels[top:bottom, left:right], *blocks)
-            matrix = np.column_stack([matrix[:, :2] * step, transform(start + (step - 1) / 2, matrix)])
-    return cast(Pixels, cv2.warpAffine(pixels, matrix, (size, size), borderMode=cv2.BORDER_REPLICATE))
+    limits = np.array(pixels.shape[1::-1])
+    step = int(np.clip(1 / np.hypot(*matrix[0, :2]) + 0.4, 1, limits.min()))  # source pixels to average into one
+    corners = transform(SQUARE * size, invert(matrix))
+    start = np.clip(corners.min(axis=0) - step, 0, limits - step).astype(int)
+    blocks = (np.clip(corners.max(axis=0) + 2 * step, start + step, limits).astype(int) - start) // step
+    (left, top), (right, bottom) = start, start + blocks * step
+    patch = _reduce(pixels[top:bottom, left:right], step)
+    matrix = np.column_stack([matrix[:, :2] * step, transform(start + (step - 1) / 2, matrix)])
+    return cast(Pixels, cv2.warpAffine(patch, matrix, (size, size), borderMode=cv2.BORDER_REPLICATE))
+
+
+def _reduce(patch: Pixels, step: int) -> Pixels:
+    """A turned view is reduced as it lies in memory, because copying it first would take longer."""
+    if step == 1:
+        return patch
+    if abs(patch.strides[0]) < abs(patch.strides[1]):
+        return _reduce(patch.swapaxes(0, 1), step).swapaxes(0, 1)
+    if backwards := tuple(axis for axis in (0, 1) if patch.strides[axis] < 0):
+        return np.flip(_reduce(np.flip(patch, backwards), step), backwards)
+    return resize(patch, patch.shape[1] // step, len(patch) // step)
 
 
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:
@@ -51,3 +63,20 @@ def resize(pixels: Pixels, width: int, height: int) -> Pixels:
 def align(pixels: Pixels, landmarks: Floats) -> Pixels:
     """The 112 x 112 crop of the face with these five landmarks."""
     return warp(pixels, similarity(landmarks, TEMPLATE), CROP_SIZE)
+
+
+def roll(landmarks: Floats) -> float:
+    """How far the head is tilted clockwise, in radians."""
+    matrix = similarity(TEMPLATE, landmarks)
+    return float(np.arctan2(matrix[1, 0], matrix[0, 0]))
+
+
+def crop_scale(landmarks: Floats) -> float:
+    """Pixels of the aligned crop for each pixel of the photo."""
+    return float(np.hypot(*similarity(landmarks, TEMPLATE)[0, :2]))
+
+
+def window(centre: Floats, side: float, angle: float, size: int) -> Floats:
+    """The matrix that cuts a square of this side and tilt, as `size` pixels."""
+    edge = centre + np.array([np.cos(angle), np.sin(angle)]) * side / 2
+    return similarity(np.array([centre, edge]), np.array([[0.5, 0.5], [1, 0.5]]) * size)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from edge_runtime.arrays import Floats, Pixels, sigmoid
-from edge_runtime.faces.detection import Detection, iou
+from edge_runtime.faces.detection import Detection, blend
 from edge_runtime.inference.model import MODELS, Model
 
 Range = Literal["short", "full"]
@@ -16,7 +16,6 @@ VARIANTS = {
     "short": ("face_detection_short_range.tflite", [(16, 2), (8, 6)], 0.5),
     "full": ("face_detection_full_range_sparse.tflite", [(48, 1)], 0.6),
 }
-SAME_FACE_IOU = 0.3
 
 
 class MediaPipeDetector:
@@ -45,23 +44,9 @@ class MediaPipeDetector:
         pairs, anchors = offsets[kept].reshape(-1, 8, 2), self._anchors[kept]  # centre, size, six keypoints
         centres, halves = pairs[:, 0] + anchors, pairs[:, 1] / 2
         boxes = np.hstack([centres - halves, centres + halves])
-        return [found.moved(scale, corner) for found in _blend(boxes, scores[kept], pairs[:, 2:] + anchors[:, None])]
+        return [found.moved(scale, corner) for found in blend(boxes, scores[kept], pairs[:, 2:] + anchors[:, None])]
 
 
 def _anchor_centres(cells: int, anchors_per_cell: int) -> Floats:
     rows, columns = np.divmod(np.arange(cells * cells), cells)
     return np.repeat((np.column_stack([columns, rows]) + 0.5) / cells, anchors_per_cell, axis=0)
-
-
-def _blend(boxes: Floats, scores: Floats, keypoints: Floats) -> list[Detection]:
-    """Weighted non-maximum suppression: overlapping candidates are averaged by score."""
-    detections = []
-    waiting = np.argsort(-scores)
-    while len(waiting):
-        same = iou(boxes[waiting[0]], boxes[waiting]) > SAME_FACE_IOU
-        same[0] = True
-        group, waiting = waiting[same], waiting[~same]
-        weights = scores[group] / scores[group].sum()
-        points = np.tensordot(weights, keypoints[group], axes=1)
-        detections.append(Detection(weights @ boxes[group], float(scores[group[0]]), points))
-    return detections

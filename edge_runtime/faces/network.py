@@ -1,2 +1,5 @@
 import numpy as np
-def normalise(crops): return (crops.astype(np.float32) - 128) / 128
+
+
+def normalise(crops):
+    return (crops.astype(np.float32) - 128) / 128

@@ -20,13 +20,16 @@ MODELS = Path(__file__).parent.parent / "models"
 class Model:
     """A model with one input. Not thread-safe: give each thread its own."""
 
-    def __init__(self, path: Path, threads: int = 1) -> None:
+    def __init__(self, path: Path, threads: int = 1, shape: tuple[int, int] | None = None) -> None:
+        """`shape` is another height and width, for a model that is all convolutions."""
         try:
-            self._interpreter = Interpreter(model_path=str(path), num_threads=threads)
-        except ValueError as error:
+            self._interpreter = Interpreter(model_content=path.read_bytes(), num_threads=threads)
+        except (OSError, ValueError) as error:
             raise ModelError(f"{path}: not a readable TFLite model") from error
-        self._interpreter.allocate_tensors()
         (self._input,) = self._interpreter.get_input_details()
+        if shape:
+            self._interpreter.resize_tensor_input(self._input["index"], (1, *shape, 3))
+        self._interpreter.allocate_tensors()
         self._outputs = self._interpreter.get_output_details()
         self.input_size = int(self._input["shape"][1])
         self.input_type = self._input["dtype"]

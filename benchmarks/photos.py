@@ -1,0 +1,60 @@
+"""From a file to its faces on one thread, beside the usual pipeline."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import Image
+
+from benchmarks.results import Rows
+from benchmarks.timing import interleaved
+from benchmarks.usual import UsualPipeline
+from edge_runtime import Face, FaceAnalyzer
+from edge_runtime.faces.detection import iou
+from edge_runtime.photo.photo import Photo
+
+CASES = [
+    *(("few", megapixels, ".jpg") for megapixels in (1, 12, 48)),
+    *((scene, megapixels, ".jpg") for scene in ("empty", "crowd") for megapixels in (1, 12)),
+    ("few", 12, ".heic"),
+]
+
+
+def measure(scenes: dict[str, Path], peer: UsualPipeline, scratch: Path) -> Rows:
+    pillow_heif.options.DECODE_THREADS = 1
+    analyzer, rows = FaceAnalyzer(), list[dict[str, object]]()
+    for scene, megapixels, suffix in CASES:
+        path = camera_file(scenes[scene], megapixels, scratch / f"{scene}{megapixels}{suffix}")
+        ms = interleaved({"ours": partial(analyzer.analyze, path), "peer": partial(peer.analyze, path)}, rounds=9)
+        faces, whole = analyzer.analyze(path), analyzer.analyze(Photo(path).pixels())
+        rows.append(
+            {
+                "photo": f"{megapixels} MP {suffix[1:].upper()}, {path.stat().st_size / 1e6:.1f} MB",
+                "faces": len(faces),
+                "kinlens, ms": round(ms["ours"]),
+                "usual, ms": round(ms["peer"]),
+                "times as fast": round(ms["peer"] / ms["ours"], 2),
+                "least cosine to a full decode": round(min(_cosine(face, whole) for face in faces), 3) if faces else "",
+            }
+        )
+    return rows
+
+
+def camera_file(source: Path, megapixels: float, target: Path) -> Path:
+    """The scene at this size, with a sensor's grain so that the file is as large as a camera's."""
+    image = Image.fromarray(Photo(source).pixels())
+    scale = (megapixels * 1e6 / (image.width * image.height)) ** 0.5
+    pixels = np.asarray(image.resize((round(image.width * scale), round(image.height * scale))))
+    grain = np.random.default_rng(0).integers(-4, 5, (*pixels.shape[:2], 1), np.int16)
+    image = Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8))
+    if target.suffix == ".heic":
+        pillow_heif.from_pillow(image).save(target, quality=45, enc_params={"preset": "ultrafast"})
+    else:
+        image.save(target, quality=92)
+    return target
+
+
+def _cosine(face: Face, others: list[Face]) -> float:
+    twin = max(others, key=lambda other: float(iou(np.array(face.box), np.array(other.box))))
+    return float(face.identity @ twin.identity)

@@ -1,0 +1,85 @@
+"""Average-linkage clustering that can start from groups made earlier, and keeps apart those that cannot be one."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from edge_runtime.arrays import Floats
+
+BATCH = 2000  # new faces that are linked at once, which bounds the square matrix
+
+
+@dataclass
+class Group:
+    """The product of two groups' means is the average cosine between their faces."""
+
+    mean: Floats
+    weight: float
+    moments: set[Hashable]  # photos and instants of videos: two groups that share one are two people
+    faces: list[int] = field(default_factory=list)
+    people: list[int] = field(default_factory=list)
+    name: str | None = None
+
+    def absorb(self, other: "Group") -> None:
+        self.weight += other.weight
+        self.mean = self.mean + np.subtract(other.mean, self.mean, dtype=np.float32) * (other.weight / self.weight)
+        self.moments |= other.moments
+        self.faces += other.faces
+        self.people += other.people
+        self.name = self.name or other.name
+
+
+def cluster(settled: list[Group], new: list[Group], threshold: float) -> list[Group]:
+    """Merge until no two groups are as alike as `threshold`. The groups given are used up."""
+    for start in range(0, len(new), BATCH):
+        batch, near, far = new[start : start + BATCH], list[Group](), list[Group]()
+        means = _means(batch).T
+        for first in range(0, len(settled), BATCH):
+            some = settled[first : first + BATCH]
+            for group, best in zip(some, (_means(some) @ means).max(axis=1), strict=True):
+                (near if best >= threshold else far).append(group)
+        settled = far + _link(near + batch, threshold)
+    return settled
+
+
+def _means(groups: list[Group]) -> Floats:
+    return np.array([group.mean for group in groups], np.float32)
+
+
+def _link(groups: list[Group], threshold: float) -> list[Group]:
+    """The nearest-neighbour chain: follow best matches until two choose each other, and merge those."""
+    alike, alive = _likeness(groups), dict(enumerate(groups))
+    waiting, chain = list(alive), list[int]()
+    while chain or waiting:
+        chain = chain or [waiting.pop()]
+        last = chain[-1]
+        best = int(alike[last].argmax())
+        if alike[last, best] < threshold:
+            chain.pop()
+        elif len(chain) > 1 and alike[last, chain[-2]] >= alike[last, best]:
+            gone, kept = sorted((chain.pop(), chain.pop()), key=lambda place: groups[place].weight)
+            share = groups[gone].weight / (groups[gone].weight + groups[kept].weight)
+            alike[kept] = alike[:, kept] = share * alike[gone] + (1 - share) * alike[kept]
+            alike[gone] = alike[:, gone] = -np.inf
+            groups[kept].absorb(alive.pop(gone))
+            waiting.append(kept)
+        else:
+            chain.append(best)
+    return list(alive.values())
+
+
+def _likeness(groups: list[Group]) -> Floats:
+    """Minus infinity marks a pair that must stay apart, and survives every average."""
+    means = _means(groups)
+    alike: Floats = means @ means.T
+    present = defaultdict(list)
+    for place, group in enumerate(groups):
+        for moment in group.moments:
+            present[moment].append(place)
+    named = [place for place, group in enumerate(groups) if group.name]
+    for apart in {tuple(places) for places in (named, *present.values()) if len(places) > 1}:
+        alike[np.ix_(apart, apart)] = -np.inf
+    np.fill_diagonal(alike, -np.inf)
+    return alike

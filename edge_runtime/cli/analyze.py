@@ -1,0 +1,88 @@
+"""The command that needs no library."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import edge_runtime
+from edge_runtime.cli import options
+from edge_runtime.cli.shell import complain, plain, print_json, print_table
+
+if TYPE_CHECKING:
+    from edge_runtime import Face, FaceAnalyzer
+
+FIELDS = ("box", "score", "age", "age_range", "gender", "gender_confidence", "quality", "time", "span")
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@click.option(
+    "--draw", type=click.Path(path_type=Path), help="Save the photo with its faces marked, to this file or folder."
+)
+@options.detector
+@options.model
+@options.workers
+@options.as_json
+def analyze(
+    files: tuple[Path, ...], draw: Path | None, detector: str, model: str, workers: int | None, as_json: bool
+) -> None:
+    """Show the faces in photos or videos, with age and gender."""
+    from edge_runtime.faces.analyzer import open_media
+    from edge_runtime.faces.drawing import save_drawing
+    from edge_runtime.parallel import map_on_threads
+
+    drawings = _drawing_paths(files, draw) if draw else {}
+
+    def read(analyzer: "FaceAnalyzer", file: Path) -> "list[Face] | OSError":
+        try:
+            faces = analyzer.analyze(media := open_media(file))
+            if draw:
+                save_drawing(media, faces, drawings[file])
+        except OSError as error:
+            return error
+        return faces
+
+    failed = False
+    results = map_on_threads(
+        read, files, lambda: edge_runtime.FaceAnalyzer(1, model, detector), workers if files[1:] else 1
+    )
+    for file, faces in zip(files, results, strict=True):
+        if isinstance(faces, OSError):
+            complain(str(faces))
+            failed = True
+        elif as_json:
+            print_json(
+                {
+                    "photo": str(file),
+                    **{name: getattr(face, name) for name in FIELDS},
+                    "landmarks": face.landmarks.tolist(),
+                }
+                for face in faces
+            )
+        else:
+            print(f"{plain(str(file))}:{'' if faces else ' no faces'}")
+            print_table([_row(face) for face in faces])
+    sys.exit(failed)
+
+
+def _drawing_paths(files: tuple[Path, ...], draw: Path) -> dict[Path, Path]:
+    if len(files) == 1 and draw.suffix and not draw.is_dir():
+        return {files[0]: draw}
+    if draw.is_file():
+        raise click.UsageError(f"--draw takes a folder for several photos, and {draw} is a file")
+    draw.mkdir(parents=True, exist_ok=True)
+    alike = len({file.stem.casefold() for file in files}) < len(files)
+    return {file: draw / f"{file.stem}{f'-{place}' * alike}-faces.jpg" for place, file in enumerate(files, 1)}
+
+
+def _row(face: "Face") -> dict[str, str]:
+    row = {
+        "age": f"{face.age:.0f}",
+        "likely": "{:.0f}-{:.0f}".format(*face.age_range),
+        "gender": f"{face.gender} {face.gender_confidence:.0%}",
+        "quality": f"{face.quality:.2f}",
+        "box": " ".join(f"{side:.0f}" for side in face.box),
+    }
+    return row | ({"seconds": "{:.1f}-{:.1f}".format(*face.span)} if face.span else {})

@@ -1,0 +1,26 @@
+"""The `kinlens` command. Commands import what they need when they run, so that `--help` is instant."""
+
+import os
+import sys
+import warnings
+
+import click
+
+from edge_runtime.cli import album, analyze, shell
+
+
+@click.group(commands=[album.organize, album.people, album.faces, album.name, analyze.analyze])
+@click.help_option("-h", "--help")
+@click.version_option(package_name="kinlens")
+def kinlens() -> None:
+    """Sort photos into people with their ages, offline. Start with: kinlens organize FOLDER"""
+
+
+def main() -> None:
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # the cores are shared out by photo
+    warnings.simplefilter("ignore")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # LiteRT and the decoders log straight to descriptor 2. What matters of it reaches the user as an error.
+    sys.stderr = open(os.dup(2), "w", buffering=1, errors="backslashreplace")  # noqa: SIM115
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    shell.run(kinlens, "kinlens")

@@ -1,0 +1,43 @@
+"""A photo with its faces marked."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+from PIL.ExifTags import Base
+
+from edge_runtime.arrays import Pixels
+from edge_runtime.errors import PhotoError
+from edge_runtime.faces.face import Face
+from edge_runtime.photo.photo import Photo
+from edge_runtime.photo.video import Video
+
+COLOUR = (255, 214, 0)
+MARK = "kinlens analyze --draw"
+
+
+def save_drawing(photo: Photo | Video, faces: list[Face], path: Path) -> None:
+    """Replaces an earlier drawing, but never any other file."""
+    if isinstance(photo, Video):
+        raise PhotoError(f"{photo.path}: only photos can be drawn on")
+    if path.suffix.lower() not in (".jpg", ".jpeg", ".png", ".webp"):
+        raise PhotoError(f"{path}: a drawing is saved as .jpg, .png or .webp")
+    if path.exists() and Photo(path).tags.get(Base.Software) != MARK:
+        raise PhotoError(f"{path} exists and is not a drawing, so it is left as it is")
+    tags = Image.Exif()
+    tags[Base.Software] = MARK
+    draw_faces(photo.pixels(), faces).save(path, exif=tags, quality=90)
+
+
+def draw_faces(pixels: Pixels, faces: list[Face]) -> Image.Image:
+    image = Image.fromarray(np.ascontiguousarray(pixels))
+    pen = ImageDraw.Draw(image)
+    for face in faces:
+        left, top, right, bottom = face.box
+        font = ImageFont.load_default(size := max((right - left) / 5, 11))
+        pen.rectangle(face.box, outline=COLOUR, width=max(round(size / 10), 1))
+        label = f" {face.gender} {face.age:.0f} "
+        corner = (min(left, image.width - font.getlength(label)), top - size * 1.3 if top > size * 1.3 else bottom)
+        pen.rectangle((corner, (corner[0] + font.getlength(label), corner[1] + size * 1.3)), fill=COLOUR)
+        pen.text(corner, label, "black", font)
+    return image

@@ -1,0 +1,43 @@
+"""What is known of one face, and of a pair."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from edge_runtime.arrays import Floats
+
+Gender = Literal["female", "male"]
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    box: tuple[float, float, float, float]  # x1, y1, x2, y2 in pixels of the upright, full-size photo
+    score: float
+    landmarks: Floats = field(repr=False)  # 5 x 2: the eyes, the nose and the corners of the mouth
+    age: float
+    age_range: tuple[float, float]  # holds the true age 80% of the time
+    maleness: float  # the probability that the face appears male
+    identity: Floats = field(repr=False)
+    kinship: Floats = field(repr=False)
+    quality: float  # from 0 to 1
+    time: float | None = None  # in a video: the second that `box` belongs to ...
+    span: tuple[float, float] | None = None  # ... and when the face was first and last seen
+
+    @property
+    def gender(self) -> Gender:
+        return gender_of(self.maleness)
+
+    @property
+    def gender_confidence(self) -> float:
+        return max(self.maleness, 1 - self.maleness)
+
+
+def gender_of(maleness: float) -> Gender:
+    return "male" if maleness > 0.5 else "female"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Probabilities, for a pair that was as likely as not beforehand."""
+
+    same_person: float
+    related: float  # a likeness is a suggestion, never evidence

@@ -1,0 +1,59 @@
+"""What a model file must be to run fast everywhere."""
+
+from typing import Any
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+from edge_runtime.errors import KinlensError
+
+# Those that NNAPI runs on signed int8 with per-channel kernels, from Android 11.
+NNAPI_OPERATORS = {
+    *("ADD", "CONCATENATION", "CONV_2D", "DEPTH_TO_SPACE", "DEPTHWISE_CONV_2D"),
+    *("MAX_POOL_2D", "PAD", "RELU", "RESHAPE"),
+}
+
+
+class ExportError(KinlensError):
+    """A converted model is not fit to ship."""
+
+
+def check_int8(content: bytes) -> None:
+    interpreter = Interpreter(model_content=content)
+    interpreter.allocate_tensors()
+    operators = interpreter._get_ops_details()
+    if foreign := {operator["op_name"] for operator in operators} - NNAPI_OPERATORS - {"DELEGATE"}:
+        raise ExportError(f"operators that NNAPI may not run: {', '.join(sorted(foreign))}")
+    if floats := [t["name"] for t in interpreter.get_tensor_details() if t["dtype"] not in (np.int8, np.int32)]:
+        raise ExportError(f"tensors that are not int8: {', '.join(floats[:3])}")
+    (image,), outputs = interpreter.get_input_details(), interpreter.get_output_details()
+    if image["quantization"] != (1 / 128, 0):
+        raise ExportError(f"the input is not the pixel minus 128: its quantization is {image['quantization']}")
+    partitions = [operator for operator in operators if operator["op_name"] == "DELEGATE"]
+    whole = len(partitions) == 1 and image["index"] in partitions[0]["inputs"]
+    if not whole or any(output["index"] not in partitions[0]["outputs"] for output in outputs):
+        raise ExportError(f"XNNPACK does not run the whole model as one partition: it makes {len(partitions)}")
+
+
+def check_drift(drift: dict[str, float], limits: dict[str, float]) -> None:
+    if beyond := [
+        f"{name} by {drift[name]:.3g}, over {most}" for name, most in limits.items() if not drift[name] <= most
+    ]:
+        raise ExportError(f"the int8 model drifts from the float one: {'; '.join(beyond)}")
+
+
+def interface(content: bytes) -> dict[str, Any]:
+    """The input and outputs, as the manifest has them."""
+    interpreter = Interpreter(model_content=content)
+    names = {each["index"]: name for name, each in interpreter.get_signature_runner().get_output_details().items()}
+    (image,) = interpreter.get_input_details()
+    values = "pixel - 128" if image["dtype"] == np.int8 else "(pixel - 128) / 128"
+    return {
+        "input": {
+            "shape": image["shape"].tolist(),
+            "type": image["dtype"].__name__,
+            "colours": "RGB",
+            "values": values,
+        },
+        "outputs": {names[each["index"]]: int(each["shape"][-1]) for each in interpreter.get_output_details()},
+    }

@@ -1,0 +1,66 @@
+"""From a finished run to a checked int8 file, with its manifest and card."""
+
+import hashlib
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from edge_runtime.inference.manifest import MANIFEST, ModelSpec
+from export.card import model_card
+from export.checks import check_drift, check_int8, interface
+from export.convert import float_file, int8_file
+from export.detector import DetectorSubject
+from export.faces import CALIBRATED, FaceSubject
+from export.quantize import train_quantized
+from export.subject import Subject, answer
+from training.checkpoint import load_network
+from training.recipe import Run
+
+FORMS = {"float": "float", "ptq": "post-training int8", "qat": "QAT int8"}
+
+
+def export(run: Run, output: Path) -> Path:
+    """All three forms go to the run's `forms` folder, for comparing. `output` gets the QAT one, if it passes."""
+    recipe, network = run.recipe, load_network(run.network)
+    subject: Subject = DetectorSubject(run) if recipe.kind == "detector" else FaceSubject(run)
+    contents = {
+        "float": float_file(network, subject.size),
+        "ptq": int8_file(network, subject.size, subject.draw(np.random.default_rng(recipe.seed), 128)),
+        "qat": int8_file(train_quantized(network, subject.draw, subject.imitation, run), subject.size),
+    }
+    check_int8(contents["qat"])
+    specs = {form: _write(content, run.folder / "forms" / f"{form}.tflite", run) for form, content in contents.items()}
+    answers = {form: answer(spec, subject.held_out) for form, spec in specs.items()}
+    drifts = {form: subject.drift(answers[form], answers["float"]) for form in ("ptq", "qat")}
+    check_drift(drifts["qat"], recipe.drift)
+
+    fitted = subject.calibrate(answers["qat"])
+    usual = ModelSpec.load("default").calibration if fitted and not fitted.keys() >= CALIBRATED else {}
+    for spec in specs.values():
+        _record(replace(spec, calibration=usual | fitted))
+    final = replace(_write(contents["qat"], output / f"{recipe.name}.tflite", run), calibration=usual | fitted)
+    _record(final)
+    figures = {
+        title: subject.figures(answers[form]) | {f"{name} drift": size for name, size in drifts.get(form, {}).items()}
+        for form, title in FORMS.items()
+    }
+    final.path.with_suffix(".md").write_text(model_card(final, run, figures, sorted(usual.keys() - fitted)), "utf-8")
+    return final.path
+
+
+def _write(content: bytes, path: Path, run: Run) -> ModelSpec:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    digest = hashlib.sha256(content).hexdigest()
+    return ModelSpec(
+        path, f"{run.recipe.name}-{digest[:8]}", digest, run.recipe.licence, calibration={}, **interface(content)
+    )
+
+
+def _record(spec: ModelSpec) -> None:
+    manifest = spec.path.with_name(MANIFEST)
+    entries = json.loads(manifest.read_bytes()) if manifest.exists() else {}
+    entries[spec.path.stem] = {key: value for key, value in asdict(spec).items() if key != "path"}
+    manifest.write_text(json.dumps(entries, indent=2) + "\n")

@@ -1,0 +1,130 @@
+"""Quantization-aware training with tfmot, with every range seeded from calibration."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+import tf_keras as keras
+from tensorflow_model_optimization.quantization import keras as tfmot
+
+from edge_runtime.arrays import Floats
+from training.loop import Loop, Losses
+from training.recipe import Run
+
+Outputs = dict[str, tf.Tensor]
+Range = tuple[float, float]
+
+CONVOLUTIONS = (keras.layers.Conv2D, keras.layers.DepthwiseConv2D)
+INPUT_RANGE = (-1, 127 / 128)  # so that the int8 input is exactly the pixel minus 128
+CALIBRATION_BATCHES = 24
+SAMPLED_VALUES = 20_000  # of each layer, for each batch
+
+
+def train_quantized(
+    network: keras.Model,
+    draw: Callable[[np.random.Generator, int], Floats],
+    imitation: Callable[[Outputs, Outputs], Losses],
+    run: Run,
+) -> keras.Model:
+    """A copy of `network` that rounds as int8 does, trained to give the float network's outputs all the same."""
+    rng = np.random.default_rng(run.recipe.seed)
+    aware = _simulate_int8(network, _ranges(network, [draw(rng, 16) for _ in range(CALIBRATION_BATCHES)], rng))
+
+    def losses(_: tf.Tensor, batch: tf.Tensor) -> Losses:
+        return imitation(aware(batch, training=False), tf.nest.map_structure(tf.stop_gradient, network(batch)))
+
+    Loop(run, "qat", aware.trainable_variables).run(lambda rng, size: (draw(rng, size),), losses)
+    return aware
+
+
+def _ranges(network: keras.Model, batches: list[Floats], rng: np.random.Generator) -> dict[str, Range]:
+    """The range of each layer that int8 rounds after. A convolution and its ReLU round once, as one operator."""
+    rounded = [
+        layer
+        for layer in network.layers
+        if isinstance(layer, (*CONVOLUTIONS, keras.layers.Add, keras.layers.ReLU))
+        and not _read_by(layer, keras.layers.ReLU)
+    ]
+    probe = tf.function(keras.Model(network.input, {layer.name: layer.output for layer in rounded}))
+    samples: dict[str, list[Floats]] = {layer.name: [] for layer in rounded}
+    ranges = dict.fromkeys(samples, (0.0, 1e-6))
+    for batch in batches:
+        for name, output in probe(batch).items():
+            values, (low, high) = output.numpy().ravel(), ranges[name]
+            samples[name].append(rng.choice(values, SAMPLED_VALUES))
+            ranges[name] = min(low, float(values.min())), max(high, float(values.max()))
+    inner = [layer.name for layer in rounded if layer.outbound_nodes and not _read_by(layer, keras.layers.Flatten)]
+    return ranges | {name: _clip(np.concatenate(samples[name]), *ranges[name]) for name in inner}
+
+
+def _read_by(layer: keras.layers.Layer, kind: type) -> bool:
+    return any(isinstance(node.layer, kind) for node in layer.outbound_nodes)
+
+
+def _clip(values: Floats, low: float, high: float) -> Range:
+    """Narrow a range while the finer steps gain more than the clipped values lose."""
+
+    def error(share: float) -> float:
+        clipped = values - np.clip(values, low * share, high * share)
+        return float(np.mean(clipped**2) + np.mean(values != 0) * ((high - low) * share / 255) ** 2 / 12)
+
+    share = min(np.linspace(0.5, 1, 11).tolist(), key=error)
+    return low * share, high * share
+
+
+def _simulate_int8(network: keras.Model, ranges: dict[str, Range]) -> keras.Model:
+    def annotate(layer: keras.layers.Layer) -> keras.layers.Layer:
+        if isinstance(layer, CONVOLUTIONS) or layer.name in ranges:
+            return tfmot.quantize_annotate_layer(layer, Int8Config(ranges.get(layer.name)))
+        return layer
+
+    with tfmot.quantize_scope({"Int8Config": Int8Config}):
+        aware = tfmot.quantize_apply(keras.models.clone_model(network, clone_function=annotate))
+    (entrance,) = (layer for layer in aware.layers if hasattr(layer, "quantizer_vars"))
+    for name, value in zip(("min_var", "max_var"), INPUT_RANGE, strict=True):
+        entrance.quantizer_vars[name].assign(value)
+    return aware
+
+
+class ChannelQuantizer(tfmot.quantizers.Quantizer):  # type: ignore[misc]
+    """Rounds a kernel as TFLite does, by output channel. tfmot's own gives a depthwise kernel a single scale."""
+
+    def build(self, *_: Any) -> dict[str, Any]:
+        return {}
+
+    def __call__(self, kernel: tf.Tensor, *_: Any, **__: Any) -> tf.Tensor:
+        depthwise = kernel.shape[0] > 1 and kernel.shape[-1] == 1
+        step = tf.reduce_max(tf.abs(kernel), axis=(0, 1) if depthwise else (0, 1, 2), keepdims=True) / 127 + 1e-12
+        return kernel + tf.stop_gradient(tf.round(kernel / step) * step - kernel)
+
+    def get_config(self) -> dict[str, Any]:
+        return {}
+
+
+class Int8Config(tfmot.QuantizeConfig):  # type: ignore[misc]
+    def __init__(self, output_range: Range | None) -> None:
+        self._range = output_range
+
+    def get_weights_and_quantizers(self, layer: keras.layers.Layer) -> list[tuple[tf.Variable, ChannelQuantizer]]:
+        return [(getattr(layer, _kernel(layer)), ChannelQuantizer())] if isinstance(layer, CONVOLUTIONS) else []
+
+    def set_quantize_weights(self, layer: keras.layers.Layer, kernels: list[tf.Tensor]) -> None:
+        for kernel in kernels:
+            setattr(layer, _kernel(layer), kernel)
+
+    def get_activations_and_quantizers(self, layer: keras.layers.Layer) -> list[Any]:
+        return []
+
+    def set_quantize_activations(self, layer: keras.layers.Layer, activations: list[Any]) -> None:
+        pass  # they are rounded with the layer's output
+
+    def get_output_quantizers(self, layer: keras.layers.Layer) -> list[tfmot.quantizers.Quantizer]:
+        return [tfmot.quantizers.FixedQuantizer(8, *self._range, narrow_range=False)] if self._range else []
+
+    def get_config(self) -> dict[str, Any]:
+        return {"output_range": self._range}
+
+
+def _kernel(layer: keras.layers.Layer) -> str:
+    return "depthwise_kernel" if isinstance(layer, keras.layers.DepthwiseConv2D) else "kernel"

@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import click
+
+from edge_runtime.cli import shell
+from training.recipe import Recipe, Run
+
+
+@click.command()
+@click.argument("recipe")
+@click.option(
+    "--data", required=True, type=click.Path(exists=True, file_okay=False, path_type=Path), help="The photos."
+)
+@click.option(
+    "--teacher", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="An ONNX file to learn from."
+)
+@click.option("--run", "folder", type=click.Path(file_okay=False, path_type=Path), help="[default: runs/RECIPE]")
+def main(recipe: str, data: Path, teacher: Path | None, folder: Path | None) -> None:
+    """Train by RECIPE: default, group, own, or a TOML file. The same command resumes a run."""
+    loaded = Recipe.load(recipe)
+    run = Run(folder or Path("runs", loaded.name), loaded, data, teacher)
+    from training.train import train  # TensorFlow takes seconds to load
+
+    train(run)
+    print(f"Trained. Next: python -m export {run.folder}")
+
+
+shell.run(main, "python -m training")

@@ -1,0 +1,19 @@
+"""A finished network in one compact file: its architecture, and its weights in float16."""
+
+from pathlib import Path
+
+import numpy as np
+import tf_keras as keras
+
+
+def save_network(network: keras.Model, path: Path) -> None:
+    weights = [weight.astype(np.float16) for weight in network.get_weights()]
+    np.savez_compressed(path, np.array(network.to_json()), *weights)
+
+
+def load_network(path: Path) -> keras.Model:
+    with np.load(path) as saved:
+        architecture, *weights = saved.values()
+    network = keras.models.model_from_json(str(architecture))
+    network.set_weights(weights)
+    return network

@@ -1,0 +1,48 @@
+"""Pairs of faces that belong together, and as many that do not."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_runtime.arrays import Floats, Indices
+from training.datasets import Sample
+
+TRIES = 16  # for each person or relation, so that none outweighs the rest
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Places in a list of samples, n x 2."""
+
+    matching: Indices
+    strangers: Indices
+
+    def cosines(self, vectors: Floats) -> tuple[Floats, Indices]:
+        """Of every pair, with 1 for those that match."""
+        first, second = np.concatenate([self.matching, self.strangers]).T
+        return (vectors[first] * vectors[second]).sum(axis=1), np.repeat(
+            [1, 0], [len(self.matching), len(self.strangers)]
+        )
+
+
+def same_person_pairs(samples: list[Sample]) -> Pairs:
+    return related_pairs(samples, [(person, person) for person in dict.fromkeys(s.person for s in samples) if person])
+
+
+def related_pairs(samples: list[Sample], relations: list[tuple[str, str]]) -> Pairs:
+    """Two faces from one picture share its light, which would pass for likeness, so they are never a pair."""
+    rng, faces = np.random.default_rng(0), defaultdict(list)
+    for place, sample in enumerate(samples):
+        faces[sample.person].append(place)
+    drawn = {
+        pair
+        for first, second in relations
+        if first in faces and second in faces
+        for pair in zip(rng.choice(faces[first], TRIES), rng.choice(faces[second], TRIES), strict=True)
+    }
+    photos = [sample.photo or sample.path for sample in samples]
+    homes = [sample.family or sample.person for sample in samples]
+    matching = np.array(sorted((a, b) for a, b in drawn if photos[a] != photos[b]), int).reshape(-1, 2)
+    shuffled = zip(matching[:, 0], rng.permutation(matching[:, 1]), strict=True)
+    return Pairs(matching, np.array([(a, b) for a, b in shuffled if homes[a] != homes[b]], int).reshape(-1, 2))
