@@ -62,7 +62,7 @@ def find_faces(data: Path, yunet: Path) -> None:
 @click.option("--crowd", type=FILE, required=True, help="A photo of about thirty people.")
 @click.option("--empty", type=FILE, required=True, help="A photo of no one.")
 @click.pass_obj
-def time_photos(scratch: Path, yunet: Path, mbf: Path, **scenes: Path) -> None:
+def time_photos(scratch: Path, /, yunet: Path, mbf: Path, **scenes: Path) -> None:
     save("photos", photos.measure(scenes, UsualPipeline(yunet, mbf), scratch))
 
 

@@ -30,7 +30,8 @@ def measure(root: Path, yunet: Path) -> Rows:
     def ours(name: str) -> Detect:
         return partial(_boxes, make_finder(name))
 
-    makers = {"YuNet at 640": peer, **{name: partial(ours, name) for name in ("group", "full", "short")}}
+    makers: dict[str, Callable[[], Detect]] = {"YuNet at 640": peer}
+    makers |= {name: partial(ours, name) for name in ("group", "full", "short")}
     photos, rows = wider_boxes(root, "val").items(), []
     for name, make in makers.items():
         hits, sizes, false = map(np.concatenate, zip(*map_on_threads(_score, photos, make), strict=True))

@@ -1,7 +1,6 @@
 """Savchenko's multi-output MobileNet, as a float TFLite model."""
 
 from pathlib import Path
-from typing import cast
 
 import cv2
 import numpy as np
@@ -20,7 +19,7 @@ class Savchenko:
 
     def describe(self, face: Pixels) -> tuple[float, bool, Floats]:
         """Age, whether male, and identity, for a face's box."""
-        outputs = self.model(cast(Floats, cv2.resize(face, (SIZE, SIZE))[..., ::-1] - MEANS))
+        outputs = self.model(cv2.resize(face, (SIZE, SIZE))[..., ::-1] - MEANS)
         male, ages, identity = sorted(outputs, key=len)
         likeliest = np.argsort(ages)[-2:]
         return 1 + float(np.average(likeliest, weights=ages[likeliest])), male.item() >= MALE_FROM, unit(identity)

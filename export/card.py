@@ -21,16 +21,13 @@ def model_card(spec: ModelSpec, run: Run, figures: dict[str, dict[str, float]], 
         f"- Outputs, with their channels: {', '.join(f'{name} ({size})' for name, size in spec.outputs.items())}.",
         f"- Started from: {run.recipe.credit}.",
         *(f"- Trained on: {data.credit}." for data in load_sets(run)),
-        *(
-            [f"- Calibration kept from the default model, for lack of held-out data: {', '.join(inherited)}."]
-            * bool(inherited)
-        ),
+        *([f"- Calibrated as the default model, for lack of data: {', '.join(inherited)}."] * bool(inherited)),
         "",
         table(["stage", "steps", "batch", "rate"], stages),
         "",
         "## Figures",
         "",
-        "Measured at export, on the tenth of the training data that is held out. Drift is the mean difference from float.",
+        "Measured at export, on the held-out tenth of the training data. Drift is the mean difference from float.",
         "",
         table(["", *figures], rows),
     ]

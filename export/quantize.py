@@ -75,7 +75,7 @@ def _clip(values: Floats, low: float, high: float) -> Range:
 
 def _simulate_int8(network: keras.Model, ranges: dict[str, Range]) -> keras.Model:
     def annotate(layer: keras.layers.Layer) -> keras.layers.Layer:
-        if isinstance(layer, CONVOLUTIONS) or layer.name in ranges:
+        if isinstance(layer, (*CONVOLUTIONS, keras.layers.ZeroPadding2D)) or layer.name in ranges:
             return tfmot.quantize_annotate_layer(layer, Int8Config(ranges.get(layer.name)))
         return layer
 

@@ -40,7 +40,7 @@ class Augmenter:
         return degrade(recolour(jitter(pixels, rng), rng), rng)
 
     def fill_border(self, rgba: Pixels, rng: np.random.Generator) -> Pixels:
-        backdrop = self._backdrops[rng.integers(len(self._backdrops))].pixels
+        backdrop = self._backdrops[int(rng.integers(len(self._backdrops)))].pixels
         blur = 2 * int(rng.integers(6)) + 1
         share = cv2.blur(rgba[..., 3].astype(np.float32) / 255, (blur, blur))
         return cast(Pixels, cv2.blendLinear(rgba, backdrop, share, 1 - share)[..., :3])
@@ -49,7 +49,7 @@ class Augmenter:
 def jitter(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     """The errors of alignment, and a mirror."""
     middle = (CROP_SIZE - 1) / 2
-    matrix = cv2.getRotationMatrix2D((middle, middle), rng.normal(0, 3), np.exp(rng.normal(0, 0.035)))
+    matrix = cast(Floats, cv2.getRotationMatrix2D((middle, middle), rng.normal(0, 3), np.exp(rng.normal(0, 0.035))))
     matrix[:, 2] += rng.normal(0, 1.5, 2)
     if rng.random() < 0.5:
         matrix[0] = np.array([0, 0, 2 * middle]) - matrix[0]

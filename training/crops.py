@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from edge_runtime.arrays import Pixels
+from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.errors import KinlensError, PhotoError
 from edge_runtime.faces.align import CROP_SIZE, TEMPLATE, similarity, warp
 from edge_runtime.faces.finding import FaceCutter
@@ -84,7 +84,7 @@ def _cut(cutter: FaceCutter, sample: Sample) -> list[Pixels]:
         print(f"passed over {error}", file=sys.stderr)
         return []
     if sample.framing == "aligned":
-        matrices = [np.eye(2, 3) * CROP_SIZE / len(pixels)]
+        matrices: list[Floats] = [np.eye(2, 3) * CROP_SIZE / len(pixels)]
     else:
         faces = [face for face, _ in cutter.cut(Picture(pixels))]
         if sample.framing == "portrait":

@@ -37,7 +37,11 @@ def train_detector(teacher_file: Path, run: Run) -> keras.Model:
     def draw(rng: np.random.Generator, size: int) -> Batch:
         drawn = scenes.draw(rng, size // 2)
         seen = (x.numpy() for x in teach(normalise(np.stack([scene.pixels for scene in drawn]))))
-        targets = [_targets(*each, angle) for each in zip(drawn, *seen, strict=True) for angle in each[0].angles]
+        targets = [
+            _targets(scene, logits, geometry, angle)
+            for scene, logits, geometry in zip(drawn, *seen, strict=True)
+            for angle in scene.angles
+        ]
         views = [view for scene in drawn for view in scene.views()]
         return normalise(np.stack(views)), *(np.array(part, np.float32) for part in zip(*targets, strict=True))
 

@@ -20,7 +20,7 @@ PROBES = 512  # faces on which the worth of each channel is measured
 
 def distil(teacher_file: Path, augment: Augmenter, run: Run) -> keras.Model:
     steps, seed, dtype = read_onnx(teacher_file), run.recipe.seed, run.recipe.precision
-    matched = [step.name for step in steps if step.op == "Add"][::-2] + ["identity"]
+    matched = [*[step.name for step in steps if step.op == "Add"][::-2], "identity"]
 
     def network(trunk: Trunk, leak: tf.Variable | float | None) -> keras.Model:
         tensors = trunk.wire(leak)

@@ -18,7 +18,7 @@ from training.crops import Corpus, Crop
 from training.pairs import Pairs, related_pairs, same_person_pairs
 
 SIZES = {"identity": 256, "kinship": 128}
-CAUTIONS = (1000, 10, 3, 1, 0.3)  # how little the pairs are believed; the held-out people choose
+CAUTIONS = (1000, 10, 3, 1, 0.3, 0.1)  # how little the pairs are believed; the held-out people choose
 ENOUGH_TO_REFIT = 2000  # pairs
 
 
@@ -52,7 +52,7 @@ def add_projections(network: keras.Model, corpus: Corpus, seed: int) -> keras.Mo
 
 def fit_projection(vectors: Floats, pairs: Pairs, size: int, caution: float) -> Floats:
     """The directions in which faces vary most, against how much matching pairs vary in them."""
-    differences = np.float64(vectors[pairs.matching[:, 0]] - vectors[pairs.matching[:, 1]])
+    differences = np.subtract(*vectors[pairs.matching.T], dtype=float)
     within, overall = differences.T @ differences, np.cov(vectors.T)
     rank = np.trace(overall) ** 2 / np.sum(overall**2)  # how many directions are really in use
     within = within * rank / max(np.trace(within), 1e-9) + caution * np.eye(len(within))

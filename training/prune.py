@@ -106,7 +106,7 @@ def _measure(steps: list[Step], faces: Floats, rng: np.random.Generator) -> tupl
     measured = [measure(tf.constant(b), tf.constant(rng.normal(size=(len(b), size)), tf.float32)) for b in batches]
     readers = []
     for step, *parts in zip(pointwise, *measured, strict=True):
-        mean, square, gradients = (np.mean(part, axis=0, dtype=np.float64) for part in zip(*parts, strict=True))
+        mean, square, gradients = (np.array(part, float).mean(axis=0) for part in zip(*parts, strict=True))
         covariance, kernel = square - np.outer(mean, mean), step.weights[0][0, 0]
         ridge = np.diag(1e-3 * np.diag(covariance) + 1e-6 * np.diag(covariance).mean())
         readers.append(Reader(step, mean, covariance + ridge, kernel @ gradients @ kernel.T))

@@ -34,7 +34,8 @@ class Recipe:
 
     @classmethod
     def parse(cls, values: dict[str, Any]) -> "Recipe":
-        return cls(**values | {"schedules": {stage: Schedule(**each) for stage, each in values["schedules"].items()}})
+        values["schedules"] = {stage: Schedule(**each) for stage, each in values["schedules"].items()}
+        return cls(**values)
 
     @classmethod
     def load(cls, name_or_file: str) -> "Recipe":

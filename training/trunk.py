@@ -1,6 +1,7 @@
 """A published face recogniser, read from ONNX and wired as a Keras network with PReLU or ReLU."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -124,7 +125,7 @@ class Leaky(keras.layers.Layer):  # type: ignore[misc]
 
     def __init__(self, slopes: Floats, leak: tf.Variable | float, **options: Any) -> None:
         super().__init__(**options)
-        self._slopes = lambda: np.float32(slopes) * tf.convert_to_tensor(leak)
+        self._slopes: Callable[[], tf.Tensor] = lambda: np.float32(slopes) * tf.convert_to_tensor(leak)
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
         slopes = tf.cast(self._slopes(), x.dtype)

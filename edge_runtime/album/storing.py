@@ -65,7 +65,8 @@ def tidy(database: Database) -> None:
             """DELETE FROM photos WHERE path IS NULL AND id NOT IN (
                 SELECT photo FROM faces WHERE person IN (
                     SELECT id FROM people WHERE name IS NOT NULL AND NOT EXISTS (
-                        SELECT 1 FROM faces JOIN photos ON photos.id = photo WHERE person = people.id AND path IS NOT NULL
+                        SELECT 1 FROM faces JOIN photos ON photos.id = photo
+                        WHERE person = people.id AND path IS NOT NULL
                     )
                 )
             )"""

@@ -9,6 +9,7 @@ from edge_runtime.errors import ModelError
 from edge_runtime.faces.align import align, crop_scale
 from edge_runtime.faces.detection import Detection, Finder, scale_of
 from edge_runtime.faces.group_finder import GroupFinder
+from edge_runtime.faces.mediapipe import VARIANTS
 from edge_runtime.faces.mediapipe_finder import MediaPipeFinder
 from edge_runtime.faces.mesh import FaceMesh
 from edge_runtime.inference.manifest import ModelSpec
@@ -18,7 +19,7 @@ ENOUGH_DETAIL = 0.8  # a crop may be enlarged from this share of its size before
 
 
 def make_finder(detector: str, threads: int = 1) -> Finder:
-    if detector == "short" or detector == "full":
+    if detector in VARIANTS:
         return MediaPipeFinder(detector, threads)
     if detector != "group" and not detector.endswith(".tflite"):
         raise ModelError(f"no detector {detector}: choose group, full, short or an exported .tflite file")

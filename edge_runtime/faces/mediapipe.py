@@ -1,15 +1,11 @@
 """MediaPipe's BlazeFace detectors on LiteRT, with the pre- and post-processing of its own graphs."""
 
-from typing import Literal
-
 import cv2
 import numpy as np
 
 from edge_runtime.arrays import Floats, Pixels, sigmoid
 from edge_runtime.faces.detection import Detection, blend
 from edge_runtime.inference.model import MODELS, Model
-
-Range = Literal["short", "full"]
 
 # For each range: the model, its anchor grids as (cells a side, anchors a cell), and MediaPipe's own least score.
 VARIANTS = {
@@ -21,12 +17,11 @@ VARIANTS = {
 class MediaPipeDetector:
     """Finds faces with six keypoints each: eyes, nose, mouth and ears."""
 
-    def __init__(self, reach: Range, threads: int = 1, min_score: float | None = None) -> None:
-        file, grids, usual_score = VARIANTS[reach]
+    def __init__(self, reach: str, threads: int = 1) -> None:
+        file, grids, self._min_score = VARIANTS[reach]
         self._model = Model(MODELS / "mediapipe" / file, threads)
         self._size = self._model.input_size
         self._anchors = np.concatenate([_anchor_centres(*grid) for grid in grids]) * self._size
-        self._min_score = min_score or usual_score
 
     def detect(self, pixels: Pixels) -> list[Detection]:
         height, width = pixels.shape[:2]

@@ -6,7 +6,7 @@ import numpy as np
 
 from edge_runtime.faces.align import TEMPLATE, similarity, transform
 from edge_runtime.faces.detection import Detection, scale_of
-from edge_runtime.faces.mediapipe import MediaPipeDetector, Range
+from edge_runtime.faces.mediapipe import MediaPipeDetector
 from edge_runtime.photo.picture import Picture
 
 SEARCH_SIZE = 256  # the detectors sample their input without smoothing, so it is reduced first
@@ -15,7 +15,7 @@ KEYPOINT_TEMPLATE = np.array([[37.68, 53.45], [74.23, 53.59], [55.76, 74.5], [55
 
 
 class MediaPipeFinder:
-    def __init__(self, reach: Range, threads: int = 1) -> None:
+    def __init__(self, reach: str, threads: int = 1) -> None:
         self.id = f"mediapipe-{reach}"
         self._detector = MediaPipeDetector(reach, threads)
 

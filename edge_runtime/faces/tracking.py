@@ -23,7 +23,7 @@ class Track:
     def __init__(self, time: float, face: Face) -> None:
         self.first, self.count, self._weight = time, 0, 0.0
         self._best = replace(face, time=time)
-        self._sums = {name: np.zeros_like(getattr(face, name)) for name in POOLED}
+        self._sums = {name: np.zeros_like(getattr(face, name), np.float32) for name in POOLED}
         self.add(time, face)
 
     def add(self, time: float, face: Face) -> None:

@@ -5,16 +5,14 @@ from datetime import datetime
 from pathlib import Path
 
 YEAR = r"((?:18|19|20)\d\d)"
-FULL = re.compile(
-    rf"(?<![\da-f]){YEAR}([-_. ]?)(\d\d)\2(\d\d)(?:(?:\D{{0,1}}| at )(\d\d)[-_.:]?(\d\d)[-_.:]?(\d\d)\d{{0,3}})?(?![\da-f@])"
-)
+TIME = r"(?:\D?| at )(\d\d)[-_.:]?(\d\d)[-_.:]?(\d\d)\d{0,3}"
+FULL = re.compile(rf"(?<![\da-f]){YEAR}([-_. ]?)(\d\d)\2(\d\d)(?:{TIME})?(?![\da-f@])")  # not inside a hash
 YEAR_LAST = re.compile(rf"(?<!\d)(\d\d?)([-_.])(\d\d?)\2{YEAR}(?!\d)")
 MONTH = re.compile(rf"(?<![^\W_]){YEAR}[-_.](\d\d)(?![^\W_])")
 LONE_YEAR = re.compile(rf"(?<![^\W_]){YEAR}(?![^\W_])")
 # IMG_1987 is a camera's counter, and the date in "Scans 2019" is not when the photos were taken.
-COUNTER = re.compile(
-    r"\W*(_?[a-z]{0,3}|dsc.|cimg|pict|imag|gopr|photo|foto|image|picture|bild|\d+)[\W_]*\d{4}(?!\d)", re.I
-)
+CAMERA_WORDS = r"(?i:img|dsc.?|cimg|pict?|imag|gopr|photo|foto|image|picture|bild|vid|mov|mvi)"
+COUNTER = re.compile(rf"({CAMERA_WORDS}[\W_]+|[A-Z_]{{1,4}}_|\d+[-_])\d{{4}}(?!\d)|\d{{4}}( ?\(\d+\))?$")
 NOT_TAKEN = re.compile(r"scan|screen ?shot|backup|export|import|download|upload|takeout|recovered|digiti[sz]", re.I)
 
 

@@ -1,5 +1,0 @@
-import numpy as np
-
-
-def normalise(crops):
-    return (crops.astype(np.float32) - 128) / 128

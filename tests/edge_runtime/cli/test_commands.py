@@ -1,0 +1,91 @@
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.helpers import ALBUM
+
+MAIN = "from edge_runtime.cli.main import main; main()"
+
+
+@pytest.fixture
+def kinlens(tmp_path):
+    def run(*words, script=MAIN):
+        environment = os.environ | {"HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path / "data")}
+        command = [sys.executable, "-c", script, *map(str, words)]
+        return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=environment)
+
+    return run
+
+
+def rows(result):
+    assert (result.returncode, result.stderr) == (0, "")
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def test_organize_name_and_list(kinlens, album):
+    (album / "bad\x1b[2J.jpg").write_text("damaged")
+    result = kinlens("organize", "album")
+    assert result.stdout.startswith("Photos: 6 analyzed, 1 passed over. The library has 4 people.")
+    assert "kinlens name" in result.stdout
+    assert result.stderr == f"kinlens: passed over {album}/bad\\x1b[2J.jpg: not a photo in a known format\n"
+    first = rows(kinlens("people", "--json"))[0]
+    assert kinlens("name", first["id"], "Barack Obama").returncode == 0
+    faces = rows(kinlens("faces", "--json"))
+    assert faces[0].keys() >= {"id", "photo", "box", "person", "name", "age", "taken"}
+    assert [face["name"] for face in faces] == [None] * 3 + ["Barack Obama"] * 3
+    assert (faces[-1]["photo"], faces[-1]["taken"]) == (str(album / "obama-portrait.jpg"), "2012-12-06T15:46:01")
+    assert kinlens("faces", "--person", "barack obama").stdout.count("album/obama-") == 3
+
+
+def test_analyze_goes_on_after_a_bad_file(kinlens):
+    result = kinlens("analyze", "--json", "lost.jpg", ALBUM / "collins.jpg")
+    assert (result.returncode, result.stderr) == (1, "kinlens: lost.jpg: No such file or directory\n")
+    assert json.loads(result.stdout)["gender"] == "female"
+
+
+def test_draw_marks_faces_and_replaces_only_drawings(kinlens, album, tmp_path):
+    for _ in range(2):
+        (face,) = rows(kinlens("analyze", "album/collins.jpg", "--draw", "out.png", "--json"))
+    x1, y1, _, y2 = face["box"]
+    assert np.asarray(Image.open(tmp_path / "out.png"))[int((y1 + y2) / 2), int(x1)].tolist() == [255, 214, 0]
+    assert kinlens("analyze", "--draw", "album/biden.jpg", "album/collins.jpg").returncode == 1
+    assert (album / "biden.jpg").read_bytes() == (ALBUM / "biden.jpg").read_bytes()
+    kinlens("analyze", "--draw", "marked", "album/biden.jpg", "album/collins.jpg")
+    assert sorted(os.listdir(tmp_path / "marked")) == ["biden-faces.jpg", "collins-faces.jpg"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["organize", "nowhere"],
+        ["organize", ALBUM / "biden.jpg"],
+        ["organize", ALBUM, "--library", ALBUM / "biden.jpg"],
+        ["organize", ALBUM, "--library", ALBUM / "biden.jpg/library.db"],
+        ["organize", ALBUM, "--detector", "best"],
+        ["organize", ALBUM, "--workers", "0"],
+        ["analyze", ALBUM],
+        ["analyze", ALBUM / "biden.jpg", "--draw", "no/where.jpg"],
+        ["people"],
+        ["faces", "--jsno"],
+        ["name", "1"],
+        ["sort"],
+    ],
+)
+def test_a_mistake_gets_one_line(kinlens, words):
+    result = kinlens(*words)
+    assert result.returncode in (1, 2)
+    assert (result.stdout, result.stderr[:9], result.stderr.count("\n")) == ("", "kinlens: ", 1)
+
+
+def test_help_loads_no_model(kinlens):
+    report = (
+        "import atexit, sys; atexit.register(lambda: print({'numpy', 'cv2', 'ai_edge_litert'} & set(sys.modules)));"
+    )
+    result = kinlens("--help", script=report + MAIN)
+    assert "organize" in result.stdout
+    assert result.stdout.endswith("set()\n")

@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+from edge_runtime import Face
+from edge_runtime.arrays import unit
+
+ROOT = Path(__file__).parent.parent
+ALBUM = ROOT / "examples/album"
+SHARED = ROOT.parent / "shared/photos"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs ../shared")
+
+
+def example(name):
+    return Image.open(ALBUM / f"{name}.jpg")
+
+
+def head(name, size):
+    """An example's head and shoulders, as a square."""
+    boxes = {"obama-portrait": (130, 10, 430, 310), "collins": (100, 10, 350, 260), "biden": (110, 60, 410, 360)}
+    return example(name).resize((size, size), box=boxes[name])
+
+
+def collage(size, *placed):
+    canvas = Image.new("RGB", size, (120, 130, 140))
+    for name, side, corner in placed:
+        canvas.paste(head(name, side), corner)
+    return canvas
+
+
+def made_face(identity, box=(0, 0, 50, 50), **fields):
+    vector = unit(np.array(identity, np.float32))
+    usual = {"score": 0.9, "age": 30, "age_range": (25, 35), "maleness": 0.9, "quality": 0.8}
+    return Face(box=box, landmarks=np.zeros((5, 2)), identity=vector, kinship=vector, **usual | fields)
+
+
+def write_video(path, frames, rate=10, rotation=0, **metadata):
+    with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
+        container.metadata.update(metadata)
+        stream = container.add_stream("mpeg4", rate, bit_rate=4_000_000)
+        stream.width, stream.height = frames[0].size
+        stream.set_display_rotation(rotation)
+        for frame in frames:
+            container.mux(stream.encode(av.VideoFrame.from_image(frame)))
+        container.mux(stream.encode())
+    return path

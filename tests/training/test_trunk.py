@@ -1,0 +1,43 @@
+import numpy as np
+import onnxruntime
+import pytest
+import tf_keras as keras
+
+from edge_runtime.arrays import unit
+from tests.synthetic import tiny_recogniser
+from training.prune import prune
+from training.rectify import rectify
+from training.trunk import Trunk, read_onnx
+
+FACES = np.random.default_rng(0).uniform(-1, 1, (32, 112, 112, 3)).astype(np.float32)
+
+
+@pytest.fixture(scope="module")
+def teacher(tmp_path_factory):
+    return tiny_recogniser(tmp_path_factory.mktemp("teacher") / "tiny.onnx")
+
+
+def embed(steps, leak=1.0):
+    tensors = Trunk(steps).wire(leak)
+    return keras.Model(tensors["face"], tensors["identity"])(FACES).numpy()
+
+
+def test_keras_computes_what_onnx_does(teacher):
+    (wanted,) = onnxruntime.InferenceSession(teacher).run(None, {"face": FACES.transpose(0, 3, 1, 2)})
+    assert embed(read_onnx(teacher)) == pytest.approx(wanted, abs=1e-3)
+
+
+def test_rectifying_changes_nothing_but_suits_relu(teacher):
+    steps = read_onnx(teacher)
+    rectified, wanted = rectify(steps, FACES), embed(steps)
+    assert embed(rectified) == pytest.approx(wanted, abs=1e-3)
+    assert np.abs(embed(rectified, None) - wanted).mean() < np.abs(embed(steps, None) - wanted).mean()
+
+
+def test_pruning_gives_up_the_channels_that_do_nothing(teacher):
+    steps = read_onnx(teacher)
+    reader = steps[[step.op for step in steps].index("Add") - 1]
+    reader.weights[0][:, :, ::2] = 0
+    pruned, _ = prune(steps, FACES, 0.99, seed=0)
+    assert pruned[steps.index(reader)].weights[0].shape[2] == 16
+    assert (unit(embed(pruned)) * unit(embed(steps))).sum(axis=1).min() > 0.999
