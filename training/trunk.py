@@ -54,6 +54,8 @@ def read_onnx(path: Path) -> list[Step]:
             names[node.output[0]] = inputs[0]
             continue
         if step.op == "Conv":
+            if options.get("group", 1) not in (1, len(weights[0])):
+                raise KinlensError(f"{path}: grouped convolutions are not supported, except depthwise ones")
             step.op = "Depthwise" if options.get("group", 1) > 1 else "Conv"
             step.stride, step.pad = options.get("strides", [1])[0], options.get("pads", [0])[0]
             weights[0] = weights[0].transpose((2, 3, 0, 1) if step.op == "Depthwise" else (2, 3, 1, 0))

@@ -30,7 +30,6 @@ def analyze(
 ) -> None:
     """Show the faces in photos or videos, with age and gender."""
     from edge_runtime.faces.analyzer import open_media
-    from edge_runtime.faces.drawing import save_drawing
     from edge_runtime.parallel import map_on_threads
 
     drawings = _drawing_paths(files, draw) if draw else {}
@@ -39,6 +38,8 @@ def analyze(
         try:
             faces = analyzer.analyze(media := open_media(file))
             if draw:
+                from edge_runtime.faces.drawing import save_drawing
+
                 save_drawing(media, faces, drawings[file])
         except OSError as error:
             return error

@@ -74,7 +74,7 @@ def _is_reset(date: str, tags: Tags) -> bool:
     """A camera that lost its clock starts again at some New Year. One that knows its zone or place did not."""
     if date < FIRST_DIGITAL:  # no camera wrote tags then, so either its clock was wrong or a person typed the date
         return date.startswith(("1970-01", "1980-01")) and Base.ExposureTime in tags
-    synchronised = Base.OffsetTimeOriginal in tags or Base.GPSInfo in tags
+    synchronised = Base.OffsetTimeOriginal in tags or isinstance(tags.get(Base.GPSInfo), tuple)
     return date[4:] == "-01-01T00:00:00" or (date[4:].startswith(("-01-01T00", "-01-01T12:00")) and not synchronised)
 
 

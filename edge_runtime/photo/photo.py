@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import GPS, IFD, Base
 
 from edge_runtime.arrays import Pixels
 from edge_runtime.errors import PhotoError
@@ -110,6 +110,7 @@ def _tags(image: Image.Image) -> dict[int, object]:
     try:
         tags |= (exif := image.getexif())
         tags |= exif.get_ifd(IFD.Exif)
+        tags[Base.GPSInfo] = exif.get_ifd(IFD.GPSInfo).get(GPS.GPSLatitude)
     except (OSError, ValueError, TypeError, SyntaxError, struct.error):
         pass
     return tags
