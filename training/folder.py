@@ -4,6 +4,7 @@ import csv
 import io
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import combinations
 from pathlib import Path
 
@@ -62,7 +63,7 @@ def _sample(root: Path, row: dict[str, str]) -> Sample:
     for column, allowed in (("gender", GENDERS), ("aligned", ANSWERS)):
         if row[column].lower() not in allowed:
             raise ValueError(f"{column} is {row[column]!r}, not one of {', '.join(filter(None, allowed))}")
-    person, family = (unicodedata.normalize("NFC", row[column]).casefold() or None for column in ("person", "family"))
+    person, family = (unicodedata.normalize("NFKC", row[column]).casefold() or None for column in ("person", "family"))
     return Sample(
         path,
         "aligned" if ANSWERS[row["aligned"].lower()] else "portrait",
@@ -74,7 +75,7 @@ def _sample(root: Path, row: dict[str, str]) -> Sample:
 
 
 def _age(text: str) -> float:
-    number = text.replace(",", ".")
-    if not number.replace(".", "", 1).isdecimal() or float(number) > OLDEST + 25:
-        raise ValueError(f"age is {text!r}, not a number of years")
-    return float(number)
+    with suppress(ValueError):
+        if 0 <= (age := float(text.replace(",", "."))) <= OLDEST + 25:
+            return age
+    raise ValueError(f"age is {text!r}, not a number of years")
