@@ -1,10 +1,12 @@
 """The identity and kinship outputs: linear maps of the trunk's embedding.
 
 Each plays down the directions in which a matching pair differs. For one person those are age, pose and light;
-for relatives also sex and whatever is not inherited.
+for relatives also sex and whatever is not inherited. Neither sees what strangers of one age have in common, or
+all babies would look like one person.
 """
 
 import sys
+from itertools import pairwise
 
 import numpy as np
 import scipy.linalg
@@ -19,6 +21,7 @@ from training.pairs import Pairs, related_pairs, same_person_pairs
 
 SIZES = {"identity": 256, "kinship": 128}
 CAUTIONS = (1000, 10, 3, 1, 0.3, 0.1)  # how little the pairs are believed; the held-out people choose
+AGE_BANDS, BAND_FACES = (0, 2, 6, 14, 30, 55, 200), 500
 ENOUGH_TO_REFIT = 2000  # pairs
 
 
@@ -30,11 +33,12 @@ def add_projections(network: keras.Model, corpus: Corpus, seed: int) -> keras.Mo
     probe = keras.Model(network.input, embedding)
     vectors, held_vectors = _embed(probe, train), _embed(probe, held_out)
     outputs, centre = dict(network.output), vectors.mean(axis=0)
+    blind = _blind_to_age(probe, corpus.train, centre)
     for name, size in SIZES.items():
         pairs, held_pairs = (_pairs(name, crops, corpus) for crops in (train, held_out))
         if name in outputs and len(pairs.matching) < ENOUGH_TO_REFIT:
             continue
-        kernels = [fit_projection(unit(vectors - centre), pairs, size, caution) for caution in CAUTIONS]
+        kernels = [blind @ fit_projection(unit((vectors - centre) @ blind), pairs, size, caution) for caution in CAUTIONS]
         merits = [_merit(held_pairs, (held_vectors - centre) @ kernel) for kernel in kernels]
         print(
             f"{name}: held-out AUC by caution",
@@ -58,6 +62,17 @@ def fit_projection(vectors: Floats, pairs: Pairs, size: int, caution: float) -> 
     within = within * rank / max(np.trace(within), 1e-9) + caution * np.eye(len(within))
     directions: Floats = scipy.linalg.eigh(overall, within)[1][:, -size:]
     return directions
+
+
+def _blind_to_age(probe: keras.Model, crops: list[Crop], centre: Floats) -> Floats:
+    """A basis of the embedding without the mean face of each age band."""
+    means = [np.zeros_like(centre)]
+    for youngest, oldest in pairwise(AGE_BANDS):
+        band = [crop for crop in crops if crop.sample.age is not None and youngest <= crop.sample.age < oldest]
+        if len(band) >= BAND_FACES // 2:
+            means.append(_embed(probe, band[:: max(len(band) // BAND_FACES, 1)]).mean(axis=0) - centre)
+    basis: Floats = scipy.linalg.null_space(np.array(means))
+    return basis
 
 
 def _pairs(name: str, crops: list[Crop], corpus: Corpus) -> Pairs:
