@@ -20,7 +20,9 @@ def measure(root: Path, contestants: Contestants) -> Rows:
     rows: dict[str, dict[str, object]] = {}
     for protocol in (lfw, fgnet, utkface, fiw, adience):
         for name, model, value in protocol(root, contestants):
-            rows.setdefault(name, {"measure": name})[model] = round(float(value), 2)
+            rows.setdefault(name, {"measure": name})[model] = (
+                value if isinstance(value, int) else round(float(value), 2)
+            )
     return list(rows.values())
 
 

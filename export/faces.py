@@ -98,8 +98,7 @@ class FaceSubject:
         if ("same_person", "identity") in self._pairs:
             identities, people = unit(answers["identity"][list(self._people)]), list(self._people.values())
             scores = np.array([grouping_score(identities, people, each) for each in GROUPING_THRESHOLDS])
-            # Two people in one is worse than one in two, so this is the strictest that is nearly the best.
-            fitted["grouping_threshold"] = GROUPING_THRESHOLDS[scores >= scores.max() - 0.01].max()
+            fitted["grouping_threshold"] = GROUPING_THRESHOLDS[scores == scores.max()].max()
         return {name: round(float(value), 4) for name, value in fitted.items()}
 
 

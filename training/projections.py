@@ -19,7 +19,8 @@ from edge_runtime.inference.manifest import normalise
 from training.crops import Corpus, Crop
 from training.pairs import Pairs, related_pairs, same_person_pairs
 
-SIZES = {"identity": 256, "kinship": 128}
+# The size of each, and how much its better directions are stressed: relatives share only some of a face.
+OUTPUTS = {"identity": (256, 0), "kinship": (192, 1)}
 CAUTIONS = (1000, 10, 3, 1, 0.3, 0.1)  # how little the pairs are believed; the held-out people choose
 AGE_BANDS, BAND_FACES = (0, 2, 6, 14, 30, 55, 200), 500
 ENOUGH_TO_REFIT = 2000  # pairs
@@ -34,11 +35,14 @@ def add_projections(network: keras.Model, corpus: Corpus, seed: int) -> keras.Mo
     vectors, held_vectors = _embed(probe, train), _embed(probe, held_out)
     outputs, centre = dict(network.output), vectors.mean(axis=0)
     blind = _blind_to_age(probe, corpus.train, centre)
-    for name, size in SIZES.items():
+    for name, (size, stress) in OUTPUTS.items():
         pairs, held_pairs = (_pairs(name, crops, corpus) for crops in (train, held_out))
         if name in outputs and len(pairs.matching) < ENOUGH_TO_REFIT:
             continue
-        kernels = [blind @ fit_projection(unit((vectors - centre) @ blind), pairs, size, caution) for caution in CAUTIONS]
+        kernels = [
+            blind @ fit_projection(unit((vectors - centre) @ blind), pairs, size, stress, caution)
+            for caution in CAUTIONS
+        ]
         merits = [_merit(held_pairs, (held_vectors - centre) @ kernel) for kernel in kernels]
         print(
             f"{name}: held-out AUC by caution",
@@ -54,14 +58,15 @@ def add_projections(network: keras.Model, corpus: Corpus, seed: int) -> keras.Mo
     return keras.Model(network.input, outputs)
 
 
-def fit_projection(vectors: Floats, pairs: Pairs, size: int, caution: float) -> Floats:
+def fit_projection(vectors: Floats, pairs: Pairs, size: int, stress: float, caution: float) -> Floats:
     """The directions in which faces vary most, against how much matching pairs vary in them."""
     differences = np.subtract(*vectors[pairs.matching.T], dtype=float)
     within, overall = differences.T @ differences, np.cov(vectors.T)
     rank = np.trace(overall) ** 2 / np.sum(overall**2)  # how many directions are really in use
     within = within * rank / max(np.trace(within), 1e-9) + caution * np.eye(len(within))
-    directions: Floats = scipy.linalg.eigh(overall, within)[1][:, -size:]
-    return directions
+    ratios, directions = scipy.linalg.eigh(overall, within)
+    stressed: Floats = (directions * ratios**stress)[:, -size:]
+    return stressed
 
 
 def _blind_to_age(probe: keras.Model, crops: list[Crop], centre: Floats) -> Floats:

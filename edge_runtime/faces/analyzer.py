@@ -67,7 +67,7 @@ class FaceAnalyzer:
             score=found.score,
             landmarks=found.keypoints,
             age=age,
-            age_range=(youngest, oldest),
+            age_range=(youngest if youngest >= 1 else 0.0, oldest),  # the training data calls a newborn 1
             maleness=float(sigmoid(outputs["gender"][0] * fitted["gender_slope"])),
             identity=unit(outputs["identity"]),
             kinship=unit(outputs["kinship"]),
