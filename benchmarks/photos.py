@@ -26,7 +26,7 @@ def measure(scenes: dict[str, Path], peer: UsualPipeline, scratch: Path) -> Rows
     analyzer, rows = FaceAnalyzer(), list[dict[str, object]]()
     for scene, megapixels, suffix in CASES:
         path = camera_file(scenes[scene], megapixels, scratch / f"{scene}{megapixels}{suffix}")
-        ms = interleaved({"ours": partial(analyzer.analyze, path), "peer": partial(peer.analyze, path)}, rounds=9)
+        ms = interleaved({"ours": partial(analyzer.analyze, path), "peer": partial(peer.analyze, path)}, rounds=15)
         faces, whole = analyzer.analyze(path), analyzer.analyze(Photo(path).pixels())
         rows.append(
             {

@@ -12,13 +12,14 @@ from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.photo.picture import Picture, shrink
 
 # Long sides, in pixels: of the search, of one for close-ups, and of one for a photo that may lie on its side.
-SEARCH_SIZE, CLOSE_UP_SIZE, SIDEWAYS_SIZE = 512, 96, 256
+SEARCH_SIZE, CLOSE_UP_SIZE, SIDEWAYS_SIZE = 512, 96, 224
 GLANCE_SIZE, GLANCE_FACE = 64, 36  # pixels of the window around one face, and of the face in it
-LEAST_SCORE, SURE_SCORE = 0.25, 0.66  # between them, a candidate needs a glance ...
-JOINT_SCORE = 1.04  # ... that brings the two scores to this sum
+LEAST_SCORE, SURE_SCORE = 0.2, 0.66  # between them, a candidate needs a glance ...
+JOINT_SCORE = 1.02  # ... that brings the two scores to this sum
 CLEAR_SCORE = 0.85  # hardly anything but a face scores this high
-UPRIGHT_SCORE = 0.905  # and hardly any face that is not upright, this high
-VOTERS = 3
+UPRIGHT_SCORE = 0.91  # and hardly any face that is not upright, this high
+VOTERS, VOTER_SCORE = 4, 0.28
+TURN_SCORE, TURN_LEAD = 0.74, 1.05  # what a turn needs to win: as good as one face of this score, and this lead
 QUARTER = np.pi / 2
 
 
@@ -67,10 +68,10 @@ class GroupFinder:
             candidates = candidates + self._search(shrink(overview, SIDEWAYS_SIZE), pixels, 1)
         voters: list[Detection] = []
         for face in sorted(candidates, key=lambda face: -face.score):
-            if len(voters) < VOTERS and not repeats(face, voters):
+            if len(voters) < VOTERS and face.score >= VOTER_SCORE and not repeats(face, voters):
                 voters.append(face)
         votes = [sum(self._glance(pixels, face, turn * QUARTER).score ** 8 for face in voters) for turn in range(4)]
-        return int(np.argmax(votes)) if max(votes) > max(1.15 * votes[0], 0.7**8) else 0
+        return int(np.argmax(votes)) if max(votes) > max(TURN_LEAD * votes[0], TURN_SCORE**8) else 0
 
     def _confirm(self, pixels: Pixels, face: Detection, angle: float) -> Detection | None:
         if face.score >= CLEAR_SCORE:
@@ -80,7 +81,8 @@ class GroupFinder:
             tilts = (self._glance(pixels, face, angle + side * QUARTER / 2) for side in (-1, 1))
             if (tilted := max(tilts, key=lambda face: face.score)).score >= max(CLEAR_SCORE, second.score + 0.03):
                 return replace(tilted, score=(face.score + tilted.score) / 2)
-        if face.score >= SURE_SCORE:
+        searched_size = face.size * min(SEARCH_SIZE / max(pixels.shape), 1)
+        if face.score >= SURE_SCORE and searched_size > GLANCE_FACE:  # the search saw more of it than the glance
             return face
         total = face.score + second.score
         return replace(second, score=total / 2) if total >= JOINT_SCORE else None

@@ -6,6 +6,7 @@ from PIL import Image, ImageFilter
 
 from edge_runtime import FaceAnalyzer, ModelError, PhotoError
 from edge_runtime.faces.align import align
+from edge_runtime.faces.detection import iou
 from tests.helpers import ALBUM, SHARED, collage, example, head, needs_shared, write_video
 
 
@@ -37,7 +38,7 @@ def test_age_and_gender(faces, name, age, gender):
 def test_compare_tells_who_is_who(analyzer, faces):
     for (first, a), (second, b) in combinations(faces.items(), 2):
         comparison = analyzer.compare(a, b)
-        assert comparison.same_person == pytest.approx(first[:5] == second[:5], abs=0.3), (first, second)
+        assert comparison.same_person == pytest.approx(float(first[:5] == second[:5]), abs=0.3), (first, second)
         assert 0 <= comparison.related <= 1
 
 
@@ -105,7 +106,7 @@ def test_small_faces_of_a_large_turned_file_lose_no_detail(analyzer, tmp_path):
     assert len(found) == 2
     for face, same in zip(found, wanted, strict=True):
         assert face.identity @ same.identity > 0.97
-        assert face.box == pytest.approx(same.box, abs=15)
+        assert iou(np.array(face.box), np.array(same.box)) > 0.6
 
 
 def test_quality_falls_with_size_and_blur(analyzer):
