@@ -15,7 +15,8 @@ from edge_runtime.photo.picture import Picture, shrink
 SEARCH_SIZE, CLOSE_UP_SIZE, SIDEWAYS_SIZE = 512, 96, 224
 GLANCE_SIZE, GLANCE_FACE = 64, 36  # pixels of the window around one face, and of the face in it
 LEAST_SCORE, SURE_SCORE = 0.2, 0.66  # between them, a candidate needs a glance ...
-JOINT_SCORE = 1.02  # ... that brings the two scores to this sum
+JOINT_SCORE = 1.08  # ... that brings the two scores to this sum
+TINY = 20  # pixels of the photo; a smaller face must be sure on both scores together
 CLEAR_SCORE = 0.85  # hardly anything but a face scores this high
 UPRIGHT_SCORE = 0.91  # and hardly any face that is not upright, this high
 VOTERS, VOTER_SCORE = 4, 0.28
@@ -85,7 +86,11 @@ class GroupFinder:
         if face.score >= SURE_SCORE and searched_size > GLANCE_FACE:  # the search saw more of it than the glance
             return face
         total = face.score + second.score
-        return replace(second, score=total / 2) if total >= JOINT_SCORE else None
+        return (
+            replace(second, score=total / 2)
+            if total >= (JOINT_SCORE if second.size >= TINY else 2 * SURE_SCORE)
+            else None
+        )
 
     def _glance(self, pixels: Pixels, face: Detection, angle: float) -> Detection:
         """The face as the detector sees it in a tilted window, or as it was but with no score."""
