@@ -1,17 +1,18 @@
 """Average-linkage clustering that can start from groups made earlier, and keeps apart those that cannot be one."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
 from edge_runtime.arrays import Floats
 
-BATCH = 2000  # new faces that are linked at once, which bounds the square matrix
+BATCH = 1000  # new faces that are linked at once, which bounds the square matrix
 
 
-@dataclass
+@dataclass(slots=True)
 class Group:
     """The product of two groups' means is the average cosine between their faces."""
 
@@ -31,11 +32,11 @@ class Group:
         self.name = self.name or other.name
 
 
-def cluster(settled: list[Group], new: list[Group], threshold: float) -> list[Group]:
+def cluster(settled: list[Group], new: Iterable[Group], threshold: float) -> list[Group]:
     """Merge until no two groups are as alike as `threshold`. The groups given are used up."""
-    for start in range(0, len(new), BATCH):
-        batch, near, far = new[start : start + BATCH], list[Group](), list[Group]()
-        means = _means(batch).T
+    waiting = iter(new)
+    while batch := list(islice(waiting, BATCH)):
+        means, near, far = _means(batch).T, list[Group](), list[Group]()
         for first in range(0, len(settled), BATCH):
             some = settled[first : first + BATCH]
             for group, best in zip(some, (_means(some) @ means).max(axis=1), strict=True):

@@ -1,6 +1,7 @@
 """Give the library's new faces to people."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from sqlite3 import Row
 
 import numpy as np
@@ -11,6 +12,7 @@ from edge_runtime.inference.manifest import ModelSpec
 
 LEAST_QUALITY = 0.1  # faces below this may join a person, but do not make one
 MOMENTS_A_SECOND = 5
+FACES = "SELECT id, photo, person, quality, first_seen, last_seen, identity FROM faces WHERE model = ?"
 
 
 def group_faces(database: Database, model: ModelSpec) -> None:
@@ -21,24 +23,23 @@ def group_faces(database: Database, model: ModelSpec) -> None:
         database.run("UPDATE faces SET grouped = 1 WHERE model = ? AND NOT grouped", model.id)
         names = dict(map(tuple, database.run("SELECT id, name FROM people")))
         known: dict[int, Group] = {}
-        new, clear = [], set()
-        columns = "id, photo, person, quality, first_seen, last_seen, identity"
-        for face in database.stream(f"SELECT {columns} FROM faces WHERE model = ? ORDER BY id", model.id):
-            group, person = (
-                Group(np.frombuffer(face["identity"], "<f2"), face["quality"], _moments(face)),
-                face["person"],
-            )
-            if person is None:
-                group.faces = [face["id"]]
-                new.append(group)
-                clear |= {face["id"]} if face["quality"] >= LEAST_QUALITY else set()
-            elif person in known:
-                known[person].absorb(group)
+        for face in database.stream(f"{FACES} AND person IS NOT NULL", model.id):
+            if (person := face["person"]) in known:
+                known[person].absorb(_group(face))
             else:
-                group.people, group.name, known[person] = [person], names[person], group
+                known[person] = replace(_group(face), people=[person], name=names[person])
+        unowned = f"{FACES} AND person IS NULL"
+        new = (
+            replace(_group(face), faces=[face["id"]]) for face in database.stream(f"{unowned} ORDER BY id", model.id)
+        )
+        clear = {face["id"] for face in database.stream(f"{unowned} AND quality >= ?", model.id, LEAST_QUALITY)}
         for group in cluster(list(known.values()), new, model.calibration["grouping_threshold"]):
             if group.people or clear.intersection(group.faces):
                 _store(database, group, sorted(group.people, key=lambda person: (names[person] is None, person)))
+
+
+def _group(face: Row) -> Group:
+    return Group(np.frombuffer(face["identity"], "<f2"), face["quality"], _moments(face))
 
 
 def _moments(face: Row) -> set[Hashable]:
