@@ -41,7 +41,7 @@ def write_video(path, frames, rate=10, rotation=0, **metadata):
     with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
         container.metadata.update(metadata)
         stream = container.add_stream("mpeg4", rate, bit_rate=4_000_000)
-        stream.width, stream.height = frames[0].size
+        stream.codec_context.width, stream.codec_context.height = frames[0].size
         stream.set_display_rotation(rotation)
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_image(frame)))

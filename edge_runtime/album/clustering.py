@@ -10,6 +10,8 @@ import numpy as np
 from edge_runtime.arrays import Floats
 
 BATCH = 1000  # new faces that are linked at once, which bounds the square matrix
+# Among many strangers some pairs look alike by chance, so two lone faces must beat the threshold by this much.
+LONE_MARGIN = 0.14
 
 
 @dataclass(slots=True)
@@ -41,7 +43,7 @@ def cluster(settled: list[Group], new: Iterable[Group], threshold: float) -> lis
             some = settled[first : first + BATCH]
             for group, best in zip(some, (_means(some) @ means).max(axis=1), strict=True):
                 (near if best >= threshold else far).append(group)
-        settled = far + _link(near + batch, threshold)
+        settled = far + _link(_link(near + batch, threshold), threshold)  # the second time, few are lone
     return settled
 
 
@@ -75,6 +77,8 @@ def _likeness(groups: list[Group]) -> Floats:
     """Minus infinity marks a pair that must stay apart, and survives every average."""
     means = _means(groups)
     alike: Floats = means @ means.T
+    lone = np.array([group.weight <= 1 for group in groups])
+    alike -= np.outer(lone, lone * np.float32(LONE_MARGIN))
     present = defaultdict(list)
     for place, group in enumerate(groups):
         for moment in group.moments:

@@ -10,9 +10,9 @@ from edge_runtime.arrays import unit
 seeds = st.integers(0, 10**6)
 
 
-def groups(vectors, photos=None):
+def groups(vectors, photos=None, weight=1):
     photos = range(len(vectors)) if photos is None else photos
-    return [Group(vector, 1, {photo}, [n]) for n, (vector, photo) in enumerate(zip(vectors, photos, strict=True))]
+    return [Group(vector, weight, {photo}, [n]) for n, (vector, photo) in enumerate(zip(vectors, photos, strict=True))]
 
 
 def partition(found):
@@ -23,7 +23,7 @@ def partition(found):
 def test_it_is_average_linkage(seed, count, threshold):
     vectors = unit(np.random.default_rng(seed).normal(size=(count, 4)))
     labels = fcluster(linkage(vectors, "average", "cosine"), 1 - threshold, "distance")
-    assert partition(cluster([], groups(vectors), threshold)) == sorted(
+    assert partition(cluster([], groups(vectors, weight=2), threshold)) == sorted(
         np.flatnonzero(labels == n).tolist() for n in set(labels)
     )
 
@@ -43,6 +43,12 @@ def test_batches_find_the_same_people(monkeypatch):
     rng = np.random.default_rng(0)
     vectors = unit(np.tile(rng.normal(size=(10, 64)), (9, 1)) + rng.normal(0, 0.5, (90, 64)))
     assert partition(cluster([], groups(vectors), 0.5)) == [list(range(person, 90, 10)) for person in range(10)]
+
+
+def test_a_weak_likeness_joins_a_person_but_does_not_make_one():
+    face, alike = np.array([1.0, 0]), np.array([0.3, 0.954])
+    assert partition(cluster([], groups([face, alike]), 0.26)) == [[0], [1]]
+    assert partition(cluster([], groups([face, face, alike]), 0.26)) == [[0, 1, 2]]
 
 
 def test_named_people_stay_apart():
