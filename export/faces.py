@@ -6,7 +6,6 @@ import numpy as np
 import tensorflow as tf
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 
 from edge_runtime.arrays import Floats, Pixels, sigmoid, unit
 from edge_runtime.faces.ages import age_quantiles
@@ -76,8 +75,7 @@ class FaceSubject:
         if len(self._gendered) >= ENOUGH:
             figures["gender accuracy"] = float(((answers["gender"][:, 0] > 0) == self._males)[self._gendered].mean())
         for (_, output), pairs in self._pairs.items():
-            cosines, matches = pairs.cosines(unit(answers[output]))
-            figures[f"{output} AUC"] = float(roc_auc_score(matches, cosines))
+            figures[f"{output} AUC"] = pairs.auc(answers[output])
         return figures
 
     def calibrate(self, answers: Answers) -> dict[str, float]:

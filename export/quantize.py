@@ -11,11 +11,11 @@ from tensorflow_model_optimization.quantization import keras as tfmot
 from edge_runtime.arrays import Floats
 from training.loop import Loop, Losses
 from training.recipe import Run
+from training.trunk import CONVOLUTIONS
 
 Outputs = dict[str, tf.Tensor]
 Range = tuple[float, float]
 
-CONVOLUTIONS = (keras.layers.Conv2D, keras.layers.DepthwiseConv2D)
 INPUT_RANGE = (-1, 127 / 128)  # so that the int8 input is exactly the pixel minus 128
 CALIBRATION_BATCHES = 24
 SAMPLED_VALUES = 20_000  # of each layer, for each batch

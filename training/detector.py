@@ -1,6 +1,5 @@
 """The group detector: YuNet's layers, rebuilt for int8 and any picture size, and tuned on WIDER FACE."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from edge_runtime.inference.manifest import normalise
 from training.loop import Batch, Loop, Losses
 from training.recipe import Run
 from training.scenes import SCENE, VIEW, Scene, Scenes
-from training.trunk import load_graph
+from training.trunk import CONVOLUTIONS, load_graph
 
 Weights = list[Floats]  # a kernel in Keras's layout, and its bias
 Unit = list[Weights]  # a 1 x 1 convolution, and the depthwise one that follows it
@@ -126,8 +125,7 @@ def build_detector(stem: Weights, units: list[Unit], heads: dict[str, Unit]) -> 
         depthwise = [kernel.transpose(0, 1, 3, 2), bias]
         return layers.DepthwiseConv2D(3, padding="same", activation=activation, weights=depthwise, name=name)(x)
 
-    def stage(x: tf.Tensor, count: int = 1, pool: Callable[[tf.Tensor], tf.Tensor] = lambda x: x) -> tf.Tensor:
-        x = pool(x)
+    def stage(x: tf.Tensor, count: int = 1) -> tf.Tensor:
         for _ in range(count):
             x = unit(x, next(waiting))
         return x
@@ -138,8 +136,8 @@ def build_detector(stem: Weights, units: list[Unit], heads: dict[str, Unit]) -> 
 
     picture = keras.Input((None, None, 3), name="picture")
     x = stage(layers.Conv2D(len(stem[1]), 3, 2, "same", activation="relu", weights=stem)(picture))
-    x = stage(x, 4, layers.MaxPool2D())
-    fine, middle, coarse = (x := stage(x, 2, layers.MaxPool2D()) for _ in STRIDES)
+    x = stage(layers.MaxPool2D()(x), 4)
+    fine, middle, coarse = (x := stage(layers.MaxPool2D()(x), 2) for _ in STRIDES)
     coarse = stage(coarse)
     middle = stage(join(middle, coarse))
     fine = stage(join(fine, middle))
@@ -150,13 +148,12 @@ def build_detector(stem: Weights, units: list[Unit], heads: dict[str, Unit]) -> 
 
 def equalise(network: keras.Model, pictures: Floats) -> None:
     """Give the channels between two layers one size, as they share one int8 scale. The outputs do not change."""
-    convolutions = (keras.layers.Conv2D, keras.layers.DepthwiseConv2D)
     pairs = []
-    for layer in filter(lambda layer: isinstance(layer, convolutions), network.layers):
+    for layer in filter(lambda layer: isinstance(layer, CONVOLUTIONS), network.layers):
         readers = [node.layer for node in layer.outbound_nodes]
         if len(readers) == 1 and isinstance(readers[0], keras.layers.MaxPool2D):
             readers = [node.layer for node in readers[0].outbound_nodes]
-        if readers and all(isinstance(reader, convolutions) for reader in readers):
+        if readers and all(isinstance(reader, CONVOLUTIONS) for reader in readers):
             pairs.append((layer, readers))
     peaks = keras.Model(network.input, [tf.reduce_max(tf.abs(layer.output), axis=(1, 2)) for layer, _ in pairs])
     for (layer, readers), peak in zip(pairs, peaks.predict(pictures, batch_size=4, verbose=0), strict=True):

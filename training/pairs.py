@@ -4,8 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
-from edge_runtime.arrays import Floats, Indices
+from edge_runtime.arrays import Floats, Indices, unit
 from training.datasets import Sample
 
 TRIES = 16  # for each person or relation, so that none outweighs the rest
@@ -24,6 +25,11 @@ class Pairs:
         return (vectors[first] * vectors[second]).sum(axis=1), np.repeat(
             [1, 0], [len(self.matching), len(self.strangers)]
         )
+
+    def auc(self, vectors: Floats) -> float:
+        """How well the cosine tells matching pairs from strangers."""
+        cosines, matches = self.cosines(unit(vectors))
+        return float(roc_auc_score(matches, cosines)) if len(self.strangers) else 0
 
 
 def same_person_pairs(samples: list[Sample]) -> Pairs:

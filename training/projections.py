@@ -11,7 +11,6 @@ from itertools import pairwise
 import numpy as np
 import scipy.linalg
 import tf_keras as keras
-from sklearn.metrics import roc_auc_score
 from tqdm import tqdm
 
 from edge_runtime.arrays import Floats, unit
@@ -35,15 +34,13 @@ def add_projections(network: keras.Model, corpus: Corpus, seed: int) -> keras.Mo
     vectors, held_vectors = _embed(probe, train), _embed(probe, held_out)
     outputs, centre = dict(network.output), vectors.mean(axis=0)
     blind = _blind_to_age(probe, corpus.train, centre)
+    ageless = unit((vectors - centre) @ blind)
     for name, (size, stress) in OUTPUTS.items():
         pairs, held_pairs = (_pairs(name, crops, corpus) for crops in (train, held_out))
         if name in outputs and len(pairs.matching) < ENOUGH_TO_REFIT:
             continue
-        kernels = [
-            blind @ fit_projection(unit((vectors - centre) @ blind), pairs, size, stress, caution)
-            for caution in CAUTIONS
-        ]
-        merits = [_merit(held_pairs, (held_vectors - centre) @ kernel) for kernel in kernels]
+        kernels = [blind @ fit_projection(ageless, pairs, size, stress, caution) for caution in CAUTIONS]
+        merits = [held_pairs.auc((held_vectors - centre) @ kernel) for kernel in kernels]
         print(
             f"{name}: held-out AUC by caution",
             dict(zip(CAUTIONS, np.round(merits, 4).tolist(), strict=True)),
@@ -83,11 +80,6 @@ def _blind_to_age(probe: keras.Model, crops: list[Crop], centre: Floats) -> Floa
 def _pairs(name: str, crops: list[Crop], corpus: Corpus) -> Pairs:
     samples = [crop.sample for crop in crops]
     return same_person_pairs(samples) if name == "identity" else related_pairs(samples, corpus.relations)
-
-
-def _merit(pairs: Pairs, vectors: Floats) -> float:
-    cosines, matches = pairs.cosines(unit(vectors))
-    return float(roc_auc_score(matches, cosines)) if len(pairs.strangers) else 0
 
 
 def _embed(probe: keras.Model, crops: list[Crop]) -> Floats:

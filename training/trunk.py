@@ -18,6 +18,7 @@ from edge_runtime.errors import KinlensError
 from edge_runtime.faces.align import CROP_SIZE
 
 WEIGHTED = ("Conv", "Depthwise")
+CONVOLUTIONS = (keras.layers.Conv2D, keras.layers.DepthwiseConv2D)
 
 
 @dataclass(eq=False)
@@ -53,6 +54,9 @@ def read_onnx(path: Path) -> list[Step]:
         if step.op in ("Identity", "Flatten"):
             names[node.output[0]] = inputs[0]
             continue
+        if step.op == "Concat":
+            names[node.output[0]] = _join(steps, inputs).name
+            continue
         if step.op == "Conv":
             if options.get("group", 1) not in (1, len(weights[0])):
                 raise KinlensError(f"{path}: grouped convolutions are not supported, except depthwise ones")
@@ -65,12 +69,10 @@ def read_onnx(path: Path) -> list[Step]:
             step.op, weights[0] = "Conv", weights[0].reshape(-1, channels, side, side).transpose(2, 3, 1, 0)
         elif step.op == "PRelu":
             weights[0] = weights[0].ravel()
-        elif step.op not in ("Add", "Concat"):
+        elif step.op != "Add":
             raise KinlensError(f"{path}: the operator {step.op} is not supported")
+        names[node.output[0]] = step.name
         steps.append(step)
-        names[node.output[0]] = _join(steps, inputs).name if step.op == "Concat" else step.name
-        if step.op == "Concat":
-            steps.remove(step)
     return steps
 
 

@@ -72,7 +72,7 @@ class Library:
 
     def name(self, person: int | str, name: str) -> int:
         """Name the person with this id or name, and return their id."""
-        name = unicodedata.normalize("NFC", " ".join(name.split()))
+        name = _tidied(name)
         if not 0 < len(name) <= LONGEST_NAME or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
             raise LibraryError(f"a name is 1 to {LONGEST_NAME} characters of plain text")
         with self.database.transaction():
@@ -81,9 +81,9 @@ class Library:
         return found
 
     def _find(self, person: int | str) -> int:
-        people, wanted = self.database.run("SELECT id, name FROM people"), _folded(str(person))
+        people, wanted = self.database.run("SELECT id, name FROM people"), _tidied(str(person)).casefold()
         ids = [id for id, _ in people if str(id) == wanted] or [
-            id for id, name in people if name and _folded(name) == wanted
+            id for id, name in people if name and name.casefold() == wanted
         ]
         if len(ids) > 1:
             raise LibraryError(f"several people are called {person}: use one of the ids {', '.join(map(str, ids))}")
@@ -92,5 +92,5 @@ class Library:
         return int(ids[0])
 
 
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+def _tidied(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split()))

@@ -8,7 +8,7 @@ import click
 
 import edge_runtime
 from edge_runtime.cli import options
-from edge_runtime.cli.shell import complain, count, plain, print_json, print_table
+from edge_runtime.cli.shell import complain, plain, print_json, print_table
 
 if TYPE_CHECKING:
     from edge_runtime.album.people import Person
@@ -39,7 +39,8 @@ def organize(folder: Path, library: Path | None, detector: str, model: str, work
         "passed over": len(report.problems),
     }
     changes = ", ".join(f"{number} {what}" for what, number in counts.items() if number)
-    print(f"Photos: {changes or 'none found'}. The library has {count(len(everyone), 'person', 'people')}.")
+    noun = "person" if len(everyone) == 1 else "people"
+    print(f"Photos: {changes or 'none found'}. The library has {len(everyone)} {noun}.")
     if everyone:
         print()
         _print_people(everyone[:PEOPLE_SHOWN])
