@@ -1,24 +1,40 @@
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 import cv2
 
-from benchmarks import accuracy, commands, detection, latency, photos
+from benchmarks import accuracy, commands, detection, grouping, latency, photos, plots, scale
 from benchmarks.describing import Contestants
-from benchmarks.results import save
+from benchmarks.results import load, save
 from benchmarks.savchenko import convert
 from benchmarks.usual import UsualPipeline
 from edge_runtime.cli import shell
+from training.recipe import Run
 
 FILE, FOLDER = (
     click.Path(exists=True, dir_okay=False, path_type=Path),
     click.Path(exists=True, file_okay=False, path_type=Path),
 )
+TIERS = {"default": "default", "fast": "fast"}
 data = click.option("--data", type=FOLDER, required=True, help="The research data sets.")
-savchenko = click.option("--savchenko", type=FILE, required=True, help="Savchenko's frozen graph.")
 yunet = click.option("--yunet", type=FILE, required=True, help="YuNet as ONNX.")
 few = click.option("--few", type=FILE, required=True, help="A photo of three or four people.")
+cache = click.option("--cache", type=click.Path(path_type=Path), help="A folder that keeps faces between runs.")
+finished_run = click.option("--run", type=FOLDER, required=True, help="A finished run of a face recipe.")
+
+
+def savchenko(command: Callable[..., None]) -> Callable[..., None]:
+    """Take `--savchenko`, and give the command that network as a TFLite file."""
+
+    @wraps(command)
+    def run(savchenko: Path, **given: Any) -> None:
+        command(peer=convert(savchenko, click.get_current_context().obj / "peer.tflite"), **given)
+
+    return click.option("--savchenko", type=FILE, required=True, help="Savchenko's frozen graph.")(run)
 
 
 @click.group()
@@ -31,20 +47,54 @@ def main(context: click.Context) -> None:
 
 @main.command("latency", help=latency.__doc__)
 @savchenko
-@click.pass_obj
-def time_stages(scratch: Path, savchenko: Path) -> None:
-    save("latency", latency.measure(convert(savchenko, scratch / "peer.tflite")))
+def time_stages(peer: Path) -> None:
+    save("latency", latency.measure(peer))
+    plots.draw_tradeoff(load("accuracy"), latency.by_model(load("latency")))
 
 
 @main.command("accuracy", help=accuracy.__doc__)
 @data
 @savchenko
-@click.option("--run", type=FOLDER, help="The run that made the shipped model, to add its other forms.")
+@cache
+def run_protocols(data: Path, peer: Path, cache: Path | None) -> None:
+    report = accuracy.measure(data, Contestants(TIERS, peer, cache))
+    for name, rows in report.tables().items():
+        save(name, rows)
+    plots.draw_curves(report.curves)
+
+
+@main.command("grouping", help=grouping.__doc__)
+@data
+@savchenko
+@cache
 @click.pass_obj
-def run_protocols(scratch: Path, data: Path, savchenko: Path, run: Path | None) -> None:
-    forms = {"float": f"{run}/forms/float.tflite", "post-training int8": f"{run}/forms/ptq.tflite"} if run else {}
-    contestants = Contestants(forms | {"QAT int8 (shipped)": "default"}, convert(savchenko, scratch / "peer.tflite"))
-    save("accuracy", accuracy.measure(data, contestants))
+def group_albums(scratch: Path, data: Path, peer: Path, cache: Path | None) -> None:
+    save("grouping", grouping.measure(data, Contestants(TIERS, peer, cache), scratch))
+
+
+@main.command("scale", help=scale.__doc__)
+@click.pass_obj
+def time_library(scratch: Path) -> None:
+    save("scale", scale.measure(scratch))
+
+
+@main.command("ablation")
+@finished_run
+def train_variants(run: Path) -> None:
+    """Train age and gender in several ways, on the run's data and first teacher."""
+    from benchmarks import studies
+
+    save("ablation", [studies.ablate(Run.finished(run), title) for title in studies.ABLATIONS])
+
+
+@main.command("shapes")
+@finished_run
+@savchenko
+def distil_variants(run: Path, peer: Path) -> None:
+    """Distil the run's mentors briefly into networks that are pruned, or see fewer pixels."""
+    from benchmarks import studies
+
+    save("shapes", [studies.try_shape(Run.finished(run), shape, peer) for shape in studies.SHAPES])
 
 
 @main.command("detection", help=detection.__doc__)

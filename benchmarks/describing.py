@@ -1,69 +1,81 @@
 """Run several models over a test set, finding each face once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from joblib import Memory
 from tqdm import tqdm
 
 from benchmarks.savchenko import Savchenko
-from edge_runtime import FaceAnalyzer
+from edge_runtime import Face, FaceAnalyzer
 from edge_runtime.arrays import Floats, Pixels
+from edge_runtime.faces.analyzer import WHOLE_CROP
+from edge_runtime.faces.detection import Detection
 from edge_runtime.faces.finding import FaceCutter
+from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.photo import Photo
 from training.crops import main_face
 
-Tools = tuple[FaceCutter, dict[str, FaceAnalyzer | Savchenko]]
+PEER = "Savchenko"
+Cut = tuple[Detection, Pixels] | None
+Guesses = list[Face | None]  # None where no face was found
 
 
-@dataclass(frozen=True)
-class Guess:
-    age: float
-    male: bool
-    identity: Floats
-    kinship: Floats | None = None
-    age_range: tuple[float, float] | None = None
-
-
-Guesses = list[Guess | None]  # None where no face was found
-
-
-@dataclass(frozen=True)
 class Contestants:
-    ours: Mapping[str, str]
-    savchenko: Path | None
+    """With a `cache` folder, faces and answers are kept for the next run."""
 
-    def describe(
-        self, paths: Sequence[Path], name: str, aligned: bool = False, chips: bool = False
-    ) -> dict[str, Guesses]:
-        """`aligned` crops skip detection. `chips` are cut as Savchenko's network likes them, so it gets them whole."""
+    def __init__(self, ours: Mapping[str, str], savchenko: Path | None = None, cache: Path | None = None) -> None:
+        self.ours = {title: ModelSpec.load(model) for title, model in ours.items()}
+        self._peer, self._memory = savchenko, Memory(cache, verbose=0)
 
-        def work(tools: Tools, path: Path) -> dict[str, Guess]:
-            (cutter, models), photo = tools, Photo(path)
-            pixels = crop = boxed = photo.pixels()
-            if not aligned:
-                if not (cuts := cutter.cut(photo)):
-                    return {}
-                face, crop = cuts[main_face([face.box for face, _ in cuts], photo.size)]
-                left, top, right, bottom = np.maximum(face.box + np.array([-1, -1, 1, 1]) * face.size / 10, 0).astype(
-                    int
-                )
-                boxed = pixels if chips else pixels[top:bottom, left:right]
-            return {title: _guess(model, crop, boxed) for title, model in models.items()}
+    def cut(self, paths: Sequence[Path], aligned: bool = False) -> list[Cut]:
+        """Each photo's main face. `aligned` crops skip detection."""
+        cuts: list[Cut] = self._memory.cache(_cut)(paths, aligned)
+        return cuts
 
-        peer = self.savchenko if not aligned else None
-        results = list(tqdm(map_on_threads(work, paths, lambda: self._tools(peer)), name, len(paths), disable=None))
-        return {title: [each.get(title) for each in results] for title in max(results, key=len)}
-
-    def _tools(self, peer: Path | None) -> Tools:
-        models: dict[str, FaceAnalyzer | Savchenko] = {title: FaceAnalyzer(model=m) for title, m in self.ours.items()}
-        return FaceCutter(), models | ({"Savchenko": Savchenko(peer)} if peer else {})
+    def describe(self, paths: Sequence[Path], aligned: bool = False, chips: bool = False) -> dict[str, Guesses]:
+        """`chips` are cut as Savchenko's network likes them, so it gets them whole."""
+        cuts, ours = self.cut(paths, aligned), self._memory.cache(_ours, ignore=["cuts"])
+        guesses = {title: ours(spec, paths, cuts) for title, spec in self.ours.items()}
+        if self._peer:
+            guesses[PEER] = self._memory.cache(_peer, ignore=["file", "cuts"])(
+                self._peer, paths, cuts, chips or aligned
+            )
+        return guesses
 
 
-def _guess(model: FaceAnalyzer | Savchenko, crop: Pixels, boxed: Pixels) -> Guess:
-    if isinstance(model, Savchenko):
-        return Guess(*model.describe(boxed))
-    face = model.describe(crop)
-    return Guess(face.age, face.gender == "male", face.identity, face.kinship, face.age_range)
+def vectors(guesses: Guesses, output: str = "identity") -> Floats:
+    """A missed face is all NaN, which fails every comparison."""
+    missing = np.full_like(next(getattr(guess, output) for guess in guesses if guess), np.nan)
+    return np.array([getattr(guess, output) if guess else missing for guess in guesses])
+
+
+def _cut(paths: Sequence[Path], aligned: bool) -> list[Cut]:
+    def work(cutter: FaceCutter, path: Path) -> Cut:
+        photo = Photo(path)
+        cuts = [(WHOLE_CROP, photo.pixels())] if aligned else cutter.cut(photo)
+        return cuts[main_face([face.box for face, _ in cuts], photo.size)] if cuts else None
+
+    return list(tqdm(map_on_threads(work, paths, FaceCutter), "finding", len(paths), disable=None))
+
+
+def _ours(spec: ModelSpec, paths: Sequence[Path], cuts: list[Cut]) -> Guesses:
+    def work(analyzer: FaceAnalyzer, cut: Cut) -> Face | None:
+        return analyzer.describe(cut[1], cut[0]) if cut else None
+
+    faces = map_on_threads(work, cuts, lambda: FaceAnalyzer(model=spec.path))
+    return list(tqdm(faces, spec.id, len(paths), disable=None))
+
+
+def _peer(file: Path, paths: Sequence[Path], cuts: list[Cut], whole: bool) -> Guesses:
+    def work(network: Savchenko, place: int) -> Face | None:
+        if not (cut := cuts[place]):
+            return None
+        pixels, face = Photo(paths[place]).pixels(), cut[0]
+        left, top, right, bottom = np.maximum(face.box + np.array([-1, -1, 1, 1]) * face.size / 10, 0).astype(int)
+        age, male, identity = network.describe(pixels if whole else pixels[top:bottom, left:right])
+        return Face(tuple(face.box), face.score, face.keypoints, age, (age, age), male, identity, identity, quality=1)
+
+    return list(tqdm(map_on_threads(work, range(len(paths)), lambda: Savchenko(file)), PEER, len(paths), disable=None))

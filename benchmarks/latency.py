@@ -11,7 +11,7 @@ from benchmarks.timing import interleaved
 from edge_runtime import FaceAnalyzer
 from edge_runtime.faces.align import align
 from edge_runtime.faces.finding import FaceCutter, make_finder
-from edge_runtime.inference.manifest import NamedModel
+from edge_runtime.inference.manifest import ModelSpec, NamedModel
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import Picture
 
@@ -25,7 +25,7 @@ def measure(savchenko: Path) -> Rows:
     networks = interleaved(
         {
             PEER: partial(Savchenko(savchenko).model, np.zeros((SIZE, SIZE, 3), np.float32)),
-            "our network": partial(NamedModel(analyzer.spec), crop),
+            **{f"{tier} network": partial(NamedModel(ModelSpec.load(tier)), crop) for tier in ("default", "fast")},
             "`describe`: the network, ages and quality": partial(analyzer.describe, crop),
         },
         rounds=200,
@@ -43,5 +43,11 @@ def measure(savchenko: Path) -> Rows:
         },
         rounds=60,
     )
-    shares = {name: {"of Savchenko's time": round(ms / networks[PEER], 2)} for name, ms in networks.items()}
+    shares = {name: {"times as fast as Savchenko's": round(networks[PEER] / ms, 1)} for name, ms in networks.items()}
     return [{"stage": name, "ms": round(ms, 2), **shares.get(name, {})} for name, ms in (networks | stages).items()]
+
+
+def by_model(rows: Rows) -> dict[str, float]:
+    """The networks' milliseconds, by the names that the accuracy table has."""
+    times = {row["stage"]: float(str(row["ms"])) for row in rows}
+    return {"default": times["default network"], "fast": times["fast network"], "Savchenko": times[PEER]}

@@ -16,12 +16,17 @@ Rows = list[dict[str, object]]
 
 
 def save(name: str, rows: Rows) -> None:
-    models = [ModelSpec.load(model).id for model in ("default", "group")]
+    models = [ModelSpec.load(model).id for model in ("default", "fast", "group")]
     record = {"machine": _machine(), "models": models, "rows": rows}
     RESULTS.mkdir(exist_ok=True)
     (RESULTS / f"{name}.json").write_text(json.dumps(record, indent=1) + "\n")
     print(_table(name))
     PAGE.write_text(with_tables(PAGE.read_text("utf-8")), "utf-8")
+
+
+def load(name: str) -> Rows:
+    rows: Rows = json.loads((RESULTS / f"{name}.json").read_text())["rows"]
+    return rows
 
 
 def with_tables(page: str) -> str:

@@ -10,7 +10,7 @@ from edge_runtime.errors import KinlensError
 # Those that NNAPI runs on signed int8 with per-channel kernels, from Android 11.
 NNAPI_OPERATORS = {
     *("ADD", "CONCATENATION", "CONV_2D", "DEPTH_TO_SPACE", "DEPTHWISE_CONV_2D"),
-    *("MAX_POOL_2D", "PAD", "RELU", "RESHAPE"),
+    *("MAX_POOL_2D", "PAD", "RELU", "RESHAPE", "RESIZE_BILINEAR", "STRIDED_SLICE"),
 }
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.faces.group import face_scores
 from edge_runtime.inference.manifest import normalise
-from export.quantize import Outputs
 from export.subject import Answers
 from training.detector import flatten, imitation
 from training.loop import Losses
+from training.losses import Outputs
 from training.recipe import Run
 from training.scenes import VIEW, Scenes
 

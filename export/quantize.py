@@ -10,13 +10,14 @@ from tensorflow_model_optimization.quantization import keras as tfmot
 
 from edge_runtime.arrays import Floats
 from training.loop import Loop, Losses
+from training.losses import Outputs
 from training.recipe import Run
 from training.trunk import CONVOLUTIONS
 
-Outputs = dict[str, tf.Tensor]
 Range = tuple[float, float]
 
 INPUT_RANGE = (-1, 127 / 128)  # so that the int8 input is exactly the pixel minus 128
+FRAMING = (keras.layers.ZeroPadding2D, keras.layers.Cropping2D, keras.layers.Resizing)  # they keep their input's range
 CALIBRATION_BATCHES = 24
 SAMPLED_VALUES = 20_000  # of each layer, for each batch
 
@@ -34,7 +35,7 @@ def train_quantized(
     def losses(_: tf.Tensor, batch: tf.Tensor) -> Losses:
         return imitation(aware(batch, training=False), tf.nest.map_structure(tf.stop_gradient, network(batch)))
 
-    Loop(run, "qat", aware.trainable_variables).run(lambda rng, size: (draw(rng, size),), losses)
+    Loop(run, "qat", aware.trainable_variables).run(draw, losses)
     return aware
 
 
@@ -75,7 +76,7 @@ def _clip(values: Floats, low: float, high: float) -> Range:
 
 def _simulate_int8(network: keras.Model, ranges: dict[str, Range]) -> keras.Model:
     def annotate(layer: keras.layers.Layer) -> keras.layers.Layer:
-        if isinstance(layer, (*CONVOLUTIONS, keras.layers.ZeroPadding2D)) or layer.name in ranges:
+        if isinstance(layer, (*CONVOLUTIONS, *FRAMING)) or layer.name in ranges:
             return tfmot.quantize_annotate_layer(layer, Int8Config(ranges.get(layer.name)))
         return layer
 

@@ -1,15 +1,15 @@
 """What export needs to know of each kind of network."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.inference.manifest import ModelSpec, NamedModel
 from edge_runtime.parallel import map_on_threads
-from export.quantize import Outputs
 from training.loop import Losses
+from training.losses import Outputs
 
 Answers = dict[str, Floats]  # each output of a model, for every held-out picture
 
@@ -27,7 +27,7 @@ class Subject(Protocol):
 
     def figures(self, answers: Answers) -> dict[str, float]: ...
 
-    def calibrate(self, answers: Answers) -> dict[str, float]: ...
+    def calibrate(self, answers: Answers) -> dict[str, Any]: ...
 
 
 def answer(spec: ModelSpec, pictures: Sequence[Pixels]) -> Answers:

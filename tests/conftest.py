@@ -17,5 +17,14 @@ def analyzer():
 
 
 @pytest.fixture
+def made(tmp_path):
+    from edge_runtime import Library
+    from tests.albums import MadeAlbum
+
+    with Library(tmp_path / "made.db") as library:
+        yield MadeAlbum(library)
+
+
+@pytest.fixture
 def album(tmp_path):
     return shutil.copytree(ALBUM, tmp_path / "album")

@@ -12,13 +12,17 @@ from training.recipe import Recipe, Run
     "--data", required=True, type=click.Path(exists=True, file_okay=False, path_type=Path), help="The photos."
 )
 @click.option(
-    "--teacher", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="An ONNX file to learn from."
+    "--teacher",
+    "teachers",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="An ONNX file to learn from. Of several, the first is also the one to start from.",
 )
 @click.option("--run", "folder", type=click.Path(file_okay=False, path_type=Path), help="[default: runs/RECIPE]")
-def main(recipe: str, data: Path, teacher: Path | None, folder: Path | None) -> None:
-    """Train by RECIPE: default, group, own, or a TOML file. The same command resumes a run."""
+def main(recipe: str, data: Path, teachers: tuple[Path, ...], folder: Path | None) -> None:
+    """Train by RECIPE: default, fast, group, own, or a TOML file. The same command resumes a run."""
     loaded = Recipe.load(recipe)
-    run = Run(folder or Path("runs", loaded.name), loaded, data, teacher)
+    run = Run(folder or Path("runs", loaded.name), loaded, data, teachers)
     from training.train import train  # TensorFlow takes seconds to load
 
     train(run)

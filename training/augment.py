@@ -12,7 +12,7 @@ from edge_runtime.inference.manifest import normalise
 from training.crops import Crop
 
 LUMA = np.array([0.299, 0.587, 0.114])
-BLENDED = 0.2  # the share of unlabelled faces that are a blend of two, and so a person never seen before
+BLENDED = 0.35  # the share of unlabelled faces that are a blend of two, and so a person never seen before
 
 
 class Augmenter:
@@ -30,8 +30,7 @@ class Augmenter:
         for first, second in rng.choice(len(self._crops), (size, 2), p=self._chances):
             pixels = self(self._crops[first], rng)
             if rng.random() < BLENDED:
-                share = rng.uniform(0.3, 0.7)
-                pixels = (share * pixels + (1 - share) * self(self._crops[second], rng)).astype(np.uint8)
+                pixels = blend(pixels, self(self._crops[second], rng), rng)
             faces.append(pixels)
         return normalise(np.stack(faces))
 
@@ -44,6 +43,13 @@ class Augmenter:
         blur = 2 * int(rng.integers(6)) + 1
         share = cv2.blur(rgba[..., 3].astype(np.float32) / 255, (blur, blur))
         return cast(Pixels, cv2.blendLinear(rgba, backdrop, share, 1 - share)[..., :3])
+
+
+def blend(first: Pixels, second: Pixels, rng: np.random.Generator) -> Pixels:
+    """More of one face here and of the other there."""
+    coarse = rng.normal(0.5, rng.uniform(0.05, 0.6), (4, 3)).clip(0, 1).astype(np.float32)
+    share = cv2.resize(coarse, (CROP_SIZE, CROP_SIZE))
+    return cast(Pixels, cv2.blendLinear(first, second, share, 1 - share))
 
 
 def jitter(pixels: Pixels, rng: np.random.Generator) -> Pixels:

@@ -17,7 +17,7 @@ from edge_runtime.faces.finding import FaceCutter
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import Picture
-from training.datasets import RESEARCH_SETS, DataSet, Sample
+from training.datasets import RESEARCH_SETS, DataSet, Relation, Sample
 from training.folder import labelled_folder
 from training.recipe import Run
 
@@ -35,7 +35,7 @@ class Crop:
 class Corpus:
     train: list[Crop]
     held_out: list[Crop]
-    relations: list[tuple[str, str]]
+    relations: list[Relation]
 
 
 def load_sets(run: Run) -> list[DataSet]:
@@ -52,6 +52,8 @@ def load_sets(run: Run) -> list[DataSet]:
 def load_corpus(run: Run) -> Corpus:
     sets = load_sets(run)
     crops = [crop for data in sets for crop in _cached_crops(data.samples, run.folder / "crops")]
+    if all(crop.sample.held_out for crop in crops):
+        raise KinlensError(f"{run.data} has too few faces: all of them fall in the tenth that is held out")
     return Corpus(
         train=[crop for crop in crops if not crop.sample.held_out],
         held_out=[crop for crop in crops if crop.sample.held_out],

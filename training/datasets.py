@@ -5,9 +5,10 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Framing = Literal["aligned", "portrait", "scene"]  # a ready crop; one face to find; any number of faces
+FIRST_MAN = 7381  # in All-Age-Faces
 
 
 @dataclass(frozen=True)
@@ -21,16 +22,33 @@ class Sample:
     photo: str | None = None  # faces cut from one picture share this
 
     @property
+    def home(self) -> str | None:
+        """People from different homes are strangers."""
+        return self.family or self.person
+
+    @property
+    def picture(self) -> str | Path:
+        return self.photo or self.path
+
+    @property
     def held_out(self) -> bool:
         """One in ten, by whole families and people, is kept from training to choose settings and calibrate."""
-        return tenth(f"held out {self.family or self.person or self.path.name}") == 0
+        return tenth(f"held out {self.home or self.path.name}") == 0
+
+
+class Relation(NamedTuple):
+    """Two people related by blood."""
+
+    first: str
+    second: str
+    kind: str = ""
 
 
 @dataclass(frozen=True)
 class DataSet:
     samples: list[Sample]
     credit: str
-    relations: list[tuple[str, str]] = field(default_factory=list)  # pairs of people related by blood
+    relations: list[Relation] = field(default_factory=list)
 
 
 def tenth(name: str) -> int:
@@ -61,6 +79,13 @@ def utkface(root: Path) -> DataSet:
     return DataSet(utkface_split(root)[0], "UTKFace (Zhang, Song and Qi), non-commercial research")
 
 
+def aaf(root: Path) -> DataSet:
+    """A file is named by a serial number, which also gives the gender, and the age."""
+    numbers = {path: path.stem.split("A") for path in sorted(root.glob("AAF/original images/*.jpg"))}
+    samples = [Sample(path, age=int(age), male=int(serial) >= FIRST_MAN) for path, (serial, age) in numbers.items()]
+    return DataSet(samples, "All-Age-Faces (Cheng, Li, Wang, Yu and Wang), offered for research")
+
+
 def fiw(root: Path) -> DataSet:
     genders = {member: gender == "m" for member, gender in _rows(root / "labels/fiw_gender.csv")}
     samples = []
@@ -68,7 +93,7 @@ def fiw(root: Path) -> DataSet:
         family, member = path.parts[-3:-1]
         person, photo = f"{family}/{member}", path.name.split("_")[0]
         samples.append(Sample(path, "aligned", None, genders.get(person), person, family, photo))
-    relations = [(first, second) for first, second, *_ in _rows(root / "labels/fiw_relations.csv")]
+    relations = [Relation(*row[:3]) for row in _rows(root / "labels/fiw_relations.csv")]
     return DataSet(samples, "Families in the Wild (Robinson and others), non-commercial research", relations)
 
 
@@ -95,4 +120,6 @@ def wider(root: Path) -> DataSet:
     return DataSet(samples, "WIDER FACE (Yang, Luo, Loy and Tang), non-commercial research")
 
 
-RESEARCH_SETS: dict[str, Callable[[Path], DataSet]] = {read.__name__: read for read in (utkface, fiw, lag, cfp, wider)}
+RESEARCH_SETS: dict[str, Callable[[Path], DataSet]] = {
+    read.__name__: read for read in (utkface, aaf, fiw, lag, cfp, wider)
+}

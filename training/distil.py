@@ -1,57 +1,84 @@
-"""Teach a narrower trunk with ReLU, which XNNPACK can run in int8, to imitate a published PReLU one."""
-
-from pathlib import Path
+"""Teach a small network with ReLU, which XNNPACK can run in int8, to answer as its mentors do together."""
 
 import numpy as np
 import tensorflow as tf
 import tf_keras as keras
+from sklearn.linear_model import RidgeCV
 
+from edge_runtime.arrays import Floats
 from training.augment import Augmenter
-from training.loop import Batch, Loop, Losses
-from training.losses import cosine_distance, relative_error
+from training.branch import add_branch, split_weights
+from training.loop import Loop, Losses
+from training.losses import Outputs, imitation, relative_error
+from training.precision import trained_as_copy, working_copy
+from training.projections import OUTPUTS, projection, random_turn
 from training.prune import prune
 from training.recipe import Run
 from training.rectify import rectify
-from training.trunk import Trunk, read_onnx
+from training.trunk import Leaky, Step, read_onnx, wire, with_relu, with_view
 
-FADE = 0.15  # the share of the steps over which the slopes shrink to zero
-PROBES = 512  # faces on which the worth of each channel is measured
+FADE = 0.1  # the share of the steps over which the slopes shrink to zero
+PROBES = 2048  # faces on which the projections start; the worth of each channel is measured on a quarter of them
 
 
-def distil(teacher_file: Path, augment: Augmenter, run: Run) -> keras.Model:
-    steps, seed, dtype = read_onnx(teacher_file), run.recipe.seed, run.recipe.precision
-    matched = [*[step.name for step in steps if step.op == "Add"][::-2], "identity"]
+def distil(mentors: list[keras.Model], augment: Augmenter, run: Run) -> keras.Model:
+    """The student starts as the first teacher, pruned. That teacher's blocks guide its own, at first above all."""
+    recipe = run.recipe
+    keras.utils.set_random_seed(recipe.seed)
+    probes = augment.unlabelled(np.random.default_rng(recipe.seed), PROBES)
+    steps = with_view(read_onnx(run.teachers[0]), recipe.crop, recipe.size)
+    pruned, bases = prune(steps, probes[: PROBES // 4], recipe.cost, recipe.seed)
+    tensors = wire(_without_last_map(rectify(pruned, probes[:64])))
+    ensemble = Ensemble(mentors, probes, recipe.seed)
+    features = keras.Model(tensors["face"], tensors["embedding"]).predict(probes, verbose=0)[:, 0, 0]
+    outputs = add_branch(tensors, probes[:64], recipe)
+    for name, wanted in ensemble.embeddings.items():
+        line = RidgeCV(features.var() * np.logspace(0, 4, 9)).fit(features, wanted)
+        outputs[name] = projection(name, tensors["embedding"], line.coef_.T, line.intercept_)
 
-    def network(trunk: Trunk, leak: tf.Variable | float | None) -> keras.Model:
-        tensors = trunk.wire(leak)
-        return keras.Model(tensors["face"], [tensors[name] for name in matched])
+    matched, original = [step.name for step in steps if step.op == "Add"][::-2], wire(steps)
+    guide = working_copy(keras.Model(original["face"], {name: original[name] for name in matched}))
+    with trained_as_copy(keras.Model(tensors["face"], outputs | {name: tensors[name] for name in matched})) as student:
+        slopes = [(layer.slopes, layer.slopes.numpy()) for layer in student.layers if isinstance(layer, Leaky)]
 
-    probes = augment.unlabelled(np.random.default_rng(seed), PROBES)
-    pruned, bases = prune(steps, probes, run.recipe.cost, seed)
-    rectified = rectify(pruned, probes[:64])
-    leak, trunk = tf.Variable(1.0, trainable=False), Trunk(rectified, dtype)
-    teacher, fading, student = network(Trunk(steps, dtype), 1.0), network(trunk, leak), network(trunk, None)
+        def losses(progress: tf.Tensor, faces: tf.Tensor) -> Losses:
+            for variable, whole in slopes:
+                variable.assign(whole * tf.maximum(1 - progress / FADE, 0))
+            found, (wanted, blocks) = (
+                student(faces),
+                tf.nest.map_structure(tf.stop_gradient, (ensemble(faces), guide(faces))),
+            )
+            errors = [relative_error(found[name], tf.tensordot(blocks[name], bases[name], 1)) for name in matched]
+            return imitation(found, wanted) | {"blocks": (0.03 + 0.5 * (1 - progress) ** 4) * tf.reduce_mean(errors)}
 
-    def imitate(model: keras.Model, progress: tf.Tensor, faces: tf.Tensor) -> Losses:
-        leak.assign(tf.maximum(1 - progress / FADE, 0))
-        *blocks, embedding = model(faces)
-        *wanted_blocks, wanted = (
-            tf.stop_gradient(tf.tensordot(tf.cast(output, tf.float32), bases[name], 1) if name in bases else output)
-            for name, output in zip(matched, teacher(faces), strict=True)
-        )
-        errors = [relative_error(*pair) for pair in zip(blocks, wanted_blocks, strict=True)]
+        Loop(run, "distil", *split_weights(student)).run(augment.unlabelled, losses)
+    return with_relu(keras.Model(tensors["face"], outputs))
+
+
+def _without_last_map(steps: list[Step]) -> list[Step]:
+    """A last layer that only maps one vector to another has no use before the projections."""
+    return steps[:-1] if len(steps[-1].weights[0]) == 1 else steps
+
+
+class Ensemble:
+    """Mentors as one network: the mean of their chances, and their embeddings side by side, cut back to size."""
+
+    def __init__(self, mentors: list[keras.Model], probes: Floats, seed: int) -> None:
+        self._mentors = [working_copy(mentor) for mentor in mentors]
+        answers = [mentor.predict(probes, verbose=0) for mentor in mentors]
+        self._maps, self.embeddings = {}, {}
+        for name, (size, _) in OUTPUTS.items():
+            joined = np.hstack([each[name] for each in answers])
+            scales = np.concatenate([np.full(each[name].shape[1], np.linalg.norm(each[name])) for each in answers])
+            directions = np.linalg.svd(joined / scales, full_matrices=False).Vh[:size].T / scales[:, None]
+            directions = directions @ random_turn(directions.shape[1], seed)
+            self._maps[name] = (directions / (joined @ directions).std()).astype(np.float32)
+            self.embeddings[name] = joined @ self._maps[name]
+
+    def __call__(self, faces: tf.Tensor) -> Outputs:
+        answers = [mentor(faces) for mentor in self._mentors]
         return {
-            "cosine": cosine_distance(embedding, wanted),
-            "embedding": 0.1 * relative_error(embedding, wanted),
-            "blocks": (0.05 + 0.5 * (1 - progress) ** 4) * tf.reduce_mean(errors),
+            "age": tf.reduce_logsumexp([tf.nn.log_softmax(each["age"]) for each in answers], axis=0),
+            "gender": tf.reduce_mean([each["gender"] for each in answers], axis=0),
+            **{name: tf.concat([each[name] for each in answers], 1) @ kernel for name, kernel in self._maps.items()},
         }
-
-    def draw(rng: np.random.Generator, size: int) -> Batch:
-        return (augment.unlabelled(rng, size),)
-
-    loop = Loop(run, "distil", student.trainable_variables)
-    loop.run(draw, lambda *batch: imitate(fading, *batch), until=FADE)
-    loop.run(draw, lambda *batch: imitate(student, *batch))
-    result = network(Trunk(rectified), None)
-    result.set_weights(student.get_weights())
-    return keras.Model(result.input, result.outputs[-1])

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from edge_runtime.errors import KinlensError
 from edge_runtime.faces.ages import OLDEST
-from training.datasets import DataSet, Sample
+from training.datasets import DataSet, Relation, Sample
 
 COLUMNS = ("file", "age", "gender", "person", "family", "aligned")
 GENDERS = {"": None, "f": False, "female": False, "m": True, "male": True}
@@ -30,7 +30,7 @@ def labelled_folder(root: Path) -> DataSet:
     for sample in samples:
         if sample.family and sample.person:
             families.setdefault(sample.family, set()).add(sample.person)
-    relations = [pair for members in families.values() for pair in combinations(sorted(members), 2)]
+    relations = [Relation(*pair) for members in families.values() for pair in combinations(sorted(members), 2)]
     return DataSet(samples, "a labelled folder of the trainer's own", relations)
 
 

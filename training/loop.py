@@ -3,7 +3,7 @@
 import math
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -12,12 +12,13 @@ import tensorflow as tf
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from edge_runtime.errors import KinlensError
 from training.optimizer import Soap
 from training.recipe import Run
+from training.workers import has_gpu, workers
 
-Batch = tuple[NDArray[Any], ...]
-Losses = dict[str, tf.Tensor]  # their sum is minimised
+Batch = NDArray[Any] | tuple[NDArray[Any], ...]
+Draw = Callable[[np.random.Generator, int], Batch]
+Losses = dict[str, tf.Tensor]  # their sum, weighted as the recipe says, is minimised
 
 WARM_UP = 0.02  # of the steps
 CHECKPOINT_SECONDS = 60
@@ -26,63 +27,67 @@ CHECKPOINT_SECONDS = 60
 class Loop:
     """A batch depends on the seed and the step alone, so a resumed run equals an unbroken one."""
 
-    def __init__(self, run: Run, stage: str, trained: list[tf.Variable]) -> None:
-        if stage not in run.recipe.schedules:
-            raise KinlensError(f"the recipe {run.recipe.name} has no schedule for the stage {stage}")
-        self._checkpoint, self._schedule, self._seed = (
-            run.checkpoint(stage),
-            run.recipe.schedules[stage],
-            run.recipe.seed,
-        )
-        self._optimizer = Soap(trained)
+    def __init__(self, run: Run, stage: str, trained: list[tf.Variable], trunk: Sequence[tf.Variable] = ()) -> None:
+        """The `trunk` is already trained, and moves at the share of the rate that the schedule gives it."""
+        self._checkpoint, self._schedule, self._seed = run.checkpoint(stage), run.recipe.stage(stage), run.recipe.seed
+        trunk = trunk if self._schedule.trunk else ()
+        self._optimizer = Soap([*trained, *trunk], [1] * len(trained) + [self._schedule.trunk] * len(trunk))
+        # As variables, they leave one compiled step good for any schedule.
+        self._steps, self._rate = tf.Variable(float(self._schedule.steps)), tf.Variable(self._schedule.rate)
+        self._weights = {part: tf.Variable(float(weight)) for part, weight in self._schedule.weights.items()}
 
-    def run(
-        self,
-        draw: Callable[[np.random.Generator, int], Batch],
-        losses: Callable[..., Losses],
-        until: float = 1,
-    ) -> None:
-        """Train to the share `until` of the schedule. `losses` takes the progress (0 to 1), then the batch."""
-        optimizer, schedule = self._optimizer, self._schedule
+    def run(self, draw: Draw, losses: Callable[..., Losses]) -> None:
+        """`losses` takes the progress (0 to 1), then the batch."""
+        optimizer, team, name = self._optimizer, workers(), self._checkpoint.stem
         state = [*optimizer.variables, *optimizer.state]
         if self._checkpoint.exists():
             with np.load(self._checkpoint) as saved:
                 for variable, value in zip(state, saved.values(), strict=True):
                     variable.assign(value)
-
-        def train_on(batch: Batch) -> Losses:
-            progress = (optimizer.steps + 1) / schedule.steps
-            with tf.GradientTape() as tape:
-                parts = losses(progress, *batch)
-                total = tf.add_n(list(parts.values()))
-            rate = schedule.rate * tf.minimum(progress / WARM_UP, 1) * (1 + tf.cos(math.pi * progress)) / 2
-            optimizer.apply(tape.gradient(total, optimizer.variables), rate)
-            return parts
-
-        step = tf.function(train_on, autograph=False)
-        steps = range(int(optimizer.steps), round(schedule.steps * until))
+        team.follow_the_first(state)
+        step, steps = self._compile(losses), range(int(optimizer.steps), self._schedule.steps)
         recent: dict[str, float] = {}
         saved_at = time.monotonic()
-        name = self._checkpoint.stem
-        with tqdm(desc=name, initial=steps.start, total=schedule.steps, disable=None) as bar:
+        with tqdm(desc=name, initial=steps.start, total=steps.stop, disable=None) as bar:
             for number, batch in zip(steps, self._batches(draw, steps), strict=True):
-                for part, loss in step(batch).items():
+                for part, loss in step(*tf.nest.flatten(batch)).items():
                     recent[part] = 0.98 * recent.get(part, float(loss)) + 0.02 * float(loss)
-                optimizer.refresh()
+                if optimizer.refresh():
+                    team.follow_the_first(state)
                 summary = "  ".join(f"{part} {loss:.4f}" for part, loss in recent.items())
                 bar.set_postfix_str(summary, refresh=False)
                 bar.update()
-                if time.monotonic() - saved_at > CHECKPOINT_SECONDS or number == steps[-1]:
+                if team.place == 0 and (time.monotonic() - saved_at > CHECKPOINT_SECONDS or number == steps[-1]):
                     self._save(state)
                     saved_at = time.monotonic()
-                    bar.write(f"{name} {number + 1}/{schedule.steps}  {summary}", file=sys.stderr)
+                    bar.write(f"{name} {number + 1}/{steps.stop}  {summary}", file=sys.stderr)
 
-    def _batches(self, draw: Callable[[np.random.Generator, int], Batch], steps: range) -> Iterator[Batch]:
-        """Each batch is drawn while the one before it trains."""
+    def _compile(self, losses: Callable[..., Losses]) -> Callable[..., Losses]:
+        """XLA makes a GPU much faster, and a CPU slower."""
+        optimizer, compiled = self._optimizer, tf.function(jit_compile=has_gpu(), autograph=False)
+
+        def differentiate(progress: tf.Tensor, *batch: tf.Tensor) -> tuple[list[tf.Tensor], Losses]:
+            with tf.GradientTape() as tape:
+                parts = losses(progress, *batch)
+                total = tf.add_n([loss * self._weights.get(part, 1.0) for part, loss in parts.items()])
+            return tape.gradient(total, optimizer.variables), parts
+
+        def step(*batch: tf.Tensor) -> Losses:
+            progress = (optimizer.steps + 1) / self._steps
+            gradients, parts = compiled(differentiate)(progress, *batch)
+            rate = self._rate * tf.minimum(progress / WARM_UP, 1) * (1 + tf.cos(math.pi * progress)) / 2
+            compiled(optimizer.apply)(workers().mean(gradients), rate)
+            return dict(parts)
+
+        graph: Callable[..., Losses] = tf.function(step, autograph=False)
+        return graph
+
+    def _batches(self, draw: Draw, steps: range) -> Iterator[Batch]:
+        """This worker's part of each batch, drawn while the one before it trains."""
+        team = workers()
+        size = math.ceil(self._schedule.batch / team.count)
         with ThreadPoolExecutor(1) as pool:
-            jobs = (
-                pool.submit(draw, np.random.default_rng([self._seed, step]), self._schedule.batch) for step in steps
-            )
+            jobs = (pool.submit(draw, np.random.default_rng([self._seed, step, team.place]), size) for step in steps)
             ahead = next(jobs, None)
             while ahead:
                 ready, ahead = ahead, next(jobs, None)

@@ -1,16 +1,38 @@
 """The losses of every stage."""
 
+from functools import partial
+
+import numpy as np
 import tensorflow as tf
+
+Outputs = dict[str, tf.Tensor]
+
+AGE_GROUPS, OVERLAP = np.float32([0, 4, 8, 13, 20, 30, 40, 50, 60, 70, 200]), 2  # years
+NEAR, FAR = 0.75, 0.25  # cosines
 
 
 def cosine_distance(found: tf.Tensor, wanted: tf.Tensor) -> tf.Tensor:
-    found, wanted = (tf.math.l2_normalize(tf.cast(x, tf.float32), axis=-1) for x in (found, wanted))
+    found, wanted = (tf.math.l2_normalize(x, axis=-1) for x in (found, wanted))
     return 1 - tf.reduce_mean(tf.reduce_sum(found * wanted, axis=-1))
 
 
 def relative_error(found: tf.Tensor, wanted: tf.Tensor) -> tf.Tensor:
-    found, wanted = (tf.cast(x, tf.float32) for x in (found, wanted))
     return tf.nn.l2_loss(found - wanted) / tf.nn.l2_loss(wanted)
+
+
+def imitation(found: Outputs, wanted: Outputs) -> dict[str, tf.Tensor]:
+    """How far one face network's outputs are from another's. An embedding's length tells a face's quality."""
+    ages, log_ages = tf.nn.softmax(wanted["age"]), tf.nn.log_softmax(wanted["age"])
+    entropy = partial(tf.nn.sigmoid_cross_entropy_with_logits, tf.sigmoid(wanted["gender"]))
+    return {
+        **{
+            name: share * (cosine_distance(found[name], wanted[name]) + 0.1 * relative_error(found[name], wanted[name]))
+            for name, share in (("identity", 1), ("kinship", 0.3))
+        },
+        "age": 0.2 * tf.reduce_mean(tf.reduce_sum(ages * (log_ages - tf.nn.log_softmax(found["age"])), axis=1)),
+        "ordinal": 0.05 * tf.reduce_mean(_ordinal(found["age"], tf.cumsum(ages, axis=1))),
+        "gender": 0.3 * tf.reduce_mean(entropy(found["gender"]) - entropy(wanted["gender"])),
+    }
 
 
 def age_losses(logits: tf.Tensor, ages: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -18,11 +40,43 @@ def age_losses(logits: tf.Tensor, ages: tf.Tensor) -> dict[str, tf.Tensor]:
     years = tf.range(logits.shape[-1], dtype=tf.float32)
     labels = tf.minimum(_known(ages), years[-1])[:, None]
     bell = tf.nn.softmax(-(((years - labels) / (0.6 + 0.04 * labels)) ** 2) / 2)
-    ordinal = tf.reduce_sum((tf.cumsum(tf.nn.softmax(logits), axis=1) - tf.cast(years >= labels, tf.float32)) ** 2, 1)
     return {
         "age": _mean_where_known(tf.nn.softmax_cross_entropy_with_logits(bell, logits), ages),
-        "ordinal": 0.3 * _mean_where_known(ordinal, ages),
+        "ordinal": 0.3 * _mean_where_known(_ordinal(logits, tf.cast(years >= labels, tf.float32)), ages),
     }
+
+
+def _ordinal(logits: tf.Tensor, cumulative: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum((tf.cumsum(tf.nn.softmax(logits), axis=1) - cumulative) ** 2, axis=1)
+
+
+def group_losses(features: tf.Tensor, ages: tf.Tensor) -> dict[str, tf.Tensor]:
+    """Group-aware learning (Liu, Lu, Feng and Zhou, 2017): near within an age group, and far between groups.
+
+    The groups overlap, so that a birthday does not part two faces. A face's hard pairs are its worst of each kind.
+    """
+    members = (ages[:, None] >= AGE_GROUPS[:-1] - OVERLAP) & (ages[:, None] < AGE_GROUPS[1:] + OVERLAP)
+    shared, known = tf.reduce_any(members[:, None] & members, axis=-1), tf.reduce_any(members, axis=-1)
+    cosines = _cosines(features)
+    within = tf.where(shared, tf.nn.relu(NEAR - cosines), 0)
+    between = tf.where(~shared & known[:, None] & known, tf.nn.relu(cosines - FAR), 0)
+    return {
+        "groups": _mean_where_known(tf.reduce_mean(within + between, axis=1), ages),
+        "hard_pairs": _mean_where_known(tf.reduce_max(within, axis=1) + tf.reduce_max(between, axis=1), ages) / 2,
+    }
+
+
+def contrastive_loss(vectors: tf.Tensor, bonds: tf.Tensor, sharpness: float, margin: float = 0) -> tf.Tensor:
+    """Each face must be nearer to its matches (a bond of 1) than to all its strangers (-1), the nearest above all."""
+    cosines = _cosines(vectors)
+    strangers = tf.reduce_logsumexp(tf.where(bonds < 0, sharpness * cosines, -1e4), axis=1, keepdims=True)
+    losses = tf.nn.softplus(strangers - sharpness * (cosines - margin))
+    return _mean_where_known(losses, tf.where(bonds > 0, 1.0, np.nan))
+
+
+def _cosines(vectors: tf.Tensor) -> tf.Tensor:
+    vectors = tf.math.l2_normalize(vectors, axis=1)
+    return tf.matmul(vectors, vectors, transpose_b=True)
 
 
 def gender_loss(logits: tf.Tensor, males: tf.Tensor) -> tf.Tensor:

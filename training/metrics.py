@@ -5,7 +5,8 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from edge_runtime.album.clustering import Group, cluster
+from edge_runtime.album.births import face_births
+from edge_runtime.album.clustering import Groups, Linker
 from edge_runtime.arrays import Floats
 
 
@@ -18,8 +19,7 @@ def bcubed(found: Sequence[Hashable], true: Sequence[Hashable]) -> float:
 
 
 def grouping_score(identities: Floats, people: Sequence[Hashable], threshold: float) -> float:
-    faces = [Group(identity, 1, set(), [place]) for place, identity in enumerate(identities)]
-    found = np.zeros(len(faces), int)
-    for label, group in enumerate(cluster([], faces, threshold)):
-        found[group.faces] = label
-    return bcubed(found.tolist(), people)
+    """By likeness alone."""
+    ones = np.ones(len(people))
+    faces = Groups.of_faces(identities, ones, face_births(ones * np.nan, ones, ones), [set() for _ in people])
+    return bcubed(Linker(faces, threshold).link(np.arange(len(people))).tolist(), people)

@@ -9,16 +9,16 @@ import tensorflow as tf
 
 MOMENTUM, MEMORY = 0.9, 0.99
 LARGEST_BASIS = 1024  # kernels with a longer side get plain Adam
-REFRESH_EVERY = 50  # steps
 
 
 class Soap:
-    def __init__(self, variables: list[tf.Variable]) -> None:
+    def __init__(self, variables: list[tf.Variable], paces: list[float]) -> None:
+        """Each variable moves at its own share of the rate."""
         self.variables = variables
         self.steps = tf.Variable(0.0)
         self._states = []
         kernel_norms = tf.ones([1])
-        for variable in variables:
+        for variable, pace in zip(variables, paces, strict=True):
             if variable.shape.rank > 1:
                 kernel = _as_matrix(variable)
                 rms = tf.sqrt(tf.reduce_mean(kernel**2, axis=0))
@@ -26,7 +26,7 @@ class Soap:
                 kernel_norms = scale * len(kernel) ** 0.5
             else:  # a bias follows its kernel, and moves as far as that kernel's output does
                 scale = kernel_norms if kernel_norms.shape == variable.shape else tf.ones(variable.shape)
-            self._states.append(_State(variable, scale))
+            self._states.append(_State(variable, scale * pace))
 
     @property
     def state(self) -> list[tf.Variable]:
@@ -38,12 +38,13 @@ class Soap:
         for variable, state, gradient in zip(self.variables, self._states, gradients, strict=True):
             variable.assign_sub(tf.reshape(state.direction(_as_matrix(gradient)), variable.shape) * unbiased_rate)
 
-    def refresh(self) -> None:
-        """Call after each step, outside the graph."""
+    def refresh(self) -> bool:
+        """Call after each step, outside the graph. Return whether the bases were renewed: less often, later on."""
         steps = int(self.steps)
-        if steps % REFRESH_EVERY == 0 or steps in (1, 5, 20):
+        if due := steps in (1, 5, 20) or steps % (50 if steps < 500 else 250) == 0:
             for state in self._states:
                 state.refresh()
+        return due
 
 
 class _State:

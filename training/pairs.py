@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from edge_runtime.arrays import Floats, Indices, unit
-from training.datasets import Sample
+from training.datasets import Relation, Sample
 
 TRIES = 16  # for each person or relation, so that none outweighs the rest
 
@@ -33,22 +33,23 @@ class Pairs:
 
 
 def same_person_pairs(samples: list[Sample]) -> Pairs:
-    return related_pairs(samples, [(person, person) for person in dict.fromkeys(s.person for s in samples) if person])
+    people = dict.fromkeys(sample.person for sample in samples)
+    return related_pairs(samples, [Relation(person, person) for person in people if person])
 
 
-def related_pairs(samples: list[Sample], relations: list[tuple[str, str]]) -> Pairs:
+def related_pairs(samples: list[Sample], relations: list[Relation]) -> Pairs:
     """Two faces from one picture share its light, which would pass for likeness, so they are never a pair."""
     rng, faces = np.random.default_rng(0), defaultdict(list)
     for place, sample in enumerate(samples):
         faces[sample.person].append(place)
     drawn = {
         pair
-        for first, second in relations
+        for first, second, _ in relations
         if first in faces and second in faces
         for pair in zip(rng.choice(faces[first], TRIES), rng.choice(faces[second], TRIES), strict=True)
     }
-    photos = [sample.photo or sample.path for sample in samples]
-    homes = [sample.family or sample.person for sample in samples]
+    photos = [sample.picture for sample in samples]
+    homes = [sample.home for sample in samples]
     matching = np.array(sorted((a, b) for a, b in drawn if photos[a] != photos[b]), int).reshape(-1, 2)
     shuffled = zip(matching[:, 0], rng.permutation(matching[:, 1]), strict=True)
     return Pairs(matching, np.array([(a, b) for a, b in shuffled if homes[a] != homes[b]], int).reshape(-1, 2))

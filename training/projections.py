@@ -5,54 +5,62 @@ for relatives also sex and whatever is not inherited. Neither sees what stranger
 all babies would look like one person.
 """
 
-import sys
+import math
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 import scipy.linalg
+import tensorflow as tf
 import tf_keras as keras
-from tqdm import tqdm
 
 from edge_runtime.arrays import Floats, unit
-from edge_runtime.inference.manifest import normalise
 from training.crops import Corpus, Crop
 from training.pairs import Pairs, related_pairs, same_person_pairs
+from training.predict import predict
 
 # The size of each, and how much its better directions are stressed: relatives share only some of a face.
 OUTPUTS = {"identity": (256, 0), "kinship": (192, 1)}
 CAUTIONS = (1000, 10, 3, 1, 0.3, 0.1)  # how little the pairs are believed; the held-out people choose
-AGE_BANDS, BAND_FACES = (0, 2, 6, 14, 30, 55, 200), 500
-ENOUGH_TO_REFIT = 2000  # pairs
+AGE_BANDS, BAND_FACES = (0, 2, 6, 14, 30, 55, 200), 400
+FACES_EACH = 5
+ENOUGH = 2000  # pairs, to refit
 
 
-def add_projections(network: keras.Model, corpus: Corpus, seed: int) -> keras.Model:
-    """A network that has them already keeps them, unless there are pairs enough to do better."""
-    embedding = network.get_layer("branch_embedding").input
-    train, held_out = ([crop for crop in crops if crop.sample.person] for crops in (corpus.train, corpus.held_out))
-    train = train or corpus.train
-    probe = keras.Model(network.input, embedding)
-    vectors, held_vectors = _embed(probe, train), _embed(probe, held_out)
-    outputs, centre = dict(network.output), vectors.mean(axis=0)
-    blind = _blind_to_age(probe, corpus.train, centre)
-    ageless = unit((vectors - centre) @ blind)
-    for name, (size, stress) in OUTPUTS.items():
-        pairs, held_pairs = (_pairs(name, crops, corpus) for crops in (train, held_out))
-        if name in outputs and len(pairs.matching) < ENOUGH_TO_REFIT:
-            continue
-        kernels = [blind @ fit_projection(ageless, pairs, size, stress, caution) for caution in CAUTIONS]
-        merits = [held_pairs.auc((held_vectors - centre) @ kernel) for kernel in kernels]
-        print(
-            f"{name}: held-out AUC by caution",
-            dict(zip(CAUTIONS, np.round(merits, 4).tolist(), strict=True)),
-            file=sys.stderr,
-        )
-        kernel = kernels[int(np.argmax(merits))]
-        size = kernel.shape[1]  # a random turn evens out the channels, which share one int8 scale
-        kernel = kernel @ np.linalg.qr(np.random.default_rng(seed).normal(size=(size, size))).Q
-        kernel /= ((vectors - centre) @ kernel).std()
-        layer = keras.layers.Conv2D(size, 1, weights=[kernel[None, None], -centre @ kernel], name=f"{name}_projection")
-        outputs[name] = keras.layers.Flatten(name=name)(layer(embedding))
+def fit_projections(network: keras.Model, corpus: Corpus, seed: int) -> keras.Model:
+    """Add them to a network. One that has them keeps them, unless there are pairs enough to do better."""
+    source, outputs = network.get_layer("branch_embedding").input, dict(network.output)
+    train, held_out = _people(corpus.train) or corpus.train, _people(corpus.held_out)
+    pairs = {name: (_pairs(name, train, corpus), _pairs(name, held_out, corpus)) for name in OUTPUTS}
+    pairs = {name: both for name, both in pairs.items() if name not in outputs or len(both[0].matching) >= ENOUGH}
+    if not pairs:
+        return network
+    probe = keras.Model(network.input, {"features": source})
+    features, held = _embed(probe, train), _embed(probe, held_out)
+    centre = features.mean(axis=0)
+    bands = np.array([np.zeros_like(centre), *(_embed(probe, band).mean(axis=0) - centre for band in _bands(corpus))])
+    for name, (train_pairs, held_pairs) in pairs.items():
+        kept = [network.get_layer(f"{name}_projection").get_weights()[0][0, 0]] if name in outputs else []
+        start = kept[0] if kept else np.eye(len(centre))
+        blind = start @ scipy.linalg.null_space(bands @ start)
+        ageless = unit((features - centre) @ blind)
+        kernels = kept + [blind @ fit_projection(ageless, train_pairs, *OUTPUTS[name], each) for each in CAUTIONS]
+        kernel = max(kernels, key=lambda kernel: held_pairs.auc((held - centre) @ kernel))
+        kernel = kernel @ random_turn(kernel.shape[1], seed)
+        kernel /= ((features - centre) @ kernel).std()
+        outputs[name] = projection(name, source, kernel, -centre @ kernel)
     return keras.Model(network.input, outputs)
+
+
+def projection(name: str, source: tf.Tensor, kernel: Floats, bias: Floats) -> tf.Tensor:
+    layer = keras.layers.Conv2D(len(bias), 1, weights=[kernel[None, None], bias], name=f"{name}_projection")
+    return keras.layers.Flatten(name=name)(layer(source))
+
+
+def random_turn(size: int, seed: int) -> Floats:
+    """It evens out channels, which share one int8 scale, and changes no cosine."""
+    return np.linalg.qr(np.random.default_rng(seed).normal(size=(size, size))).Q
 
 
 def fit_projection(vectors: Floats, pairs: Pairs, size: int, stress: float, caution: float) -> Floats:
@@ -66,15 +74,20 @@ def fit_projection(vectors: Floats, pairs: Pairs, size: int, stress: float, caut
     return stressed
 
 
-def _blind_to_age(probe: keras.Model, crops: list[Crop], centre: Floats) -> Floats:
-    """A basis of the embedding without the mean face of each age band."""
-    means = [np.zeros_like(centre)]
+def _people(crops: list[Crop]) -> list[Crop]:
+    """A few faces of each."""
+    faces = defaultdict(list)
+    for crop in crops:
+        faces[crop.sample.person].append(crop)
+    return [crop for person, each in faces.items() if person for crop in each[:: math.ceil(len(each) / FACES_EACH)]]
+
+
+def _bands(corpus: Corpus) -> Iterator[list[Crop]]:
+    """Faces of each age band that has enough. The projections are blind to their means."""
     for youngest, oldest in pairwise(AGE_BANDS):
-        band = [crop for crop in crops if crop.sample.age is not None and youngest <= crop.sample.age < oldest]
+        band = [crop for crop in corpus.train if crop.sample.age is not None and youngest <= crop.sample.age < oldest]
         if len(band) >= BAND_FACES // 2:
-            means.append(_embed(probe, band[:: max(len(band) // BAND_FACES, 1)]).mean(axis=0) - centre)
-    basis: Floats = scipy.linalg.null_space(np.array(means))
-    return basis
+            yield band[:: max(len(band) // BAND_FACES, 1)]
 
 
 def _pairs(name: str, crops: list[Crop], corpus: Corpus) -> Pairs:
@@ -83,9 +96,4 @@ def _pairs(name: str, crops: list[Crop], corpus: Corpus) -> Pairs:
 
 
 def _embed(probe: keras.Model, crops: list[Crop]) -> Floats:
-    batches = [np.zeros((0, *probe.output.shape[1:]), np.float32)]
-    for start in tqdm(range(0, len(crops), 32), "embedding", disable=None):
-        batches.append(
-            probe.predict_on_batch(normalise(np.stack([c.pixels[..., :3] for c in crops[start : start + 32]])))
-        )
-    return np.concatenate(batches)[:, 0, 0]
+    return predict(probe, [crop.pixels for crop in crops])["features"][:, 0, 0]

@@ -12,7 +12,8 @@ import tensorflow as tf
 import tf_keras as keras
 
 from edge_runtime.arrays import Floats
-from training.trunk import Step, Trunk
+from training.projections import random_turn
+from training.trunk import Step, wire
 
 GRAIN = 16  # widths stay multiples of this, which suits every SIMD kernel
 OUTPUT_COST = 32  # requantizing one int8 output takes about as long as this many multiply-adds
@@ -68,8 +69,8 @@ def prune(steps: list[Step], faces: Floats, share: float, seed: int) -> tuple[li
     narrowed = {}
     for bundle, ranked, width in zip(bundles, bases, _widths(steps, shapes, bundles, bases, share), strict=True):
         basis = ranked[:, :width]
-        if bundle.linear:  # a random turn evens out the channels, which share one int8 scale
-            basis = basis @ np.linalg.qr(rng.normal(size=(width, width))).Q
+        if bundle.linear:
+            basis = basis @ random_turn(width, seed)
         for step in bundle.members:
             step.weights = [basis.T @ w if step.op == "Depthwise" and w.ndim > 1 else w @ basis for w in step.weights]
             narrowed[step.name] = basis.astype(np.float32)
@@ -83,7 +84,7 @@ def prune(steps: list[Step], faces: Floats, share: float, seed: int) -> tuple[li
 
 
 def _measure(steps: list[Step], faces: Floats, rng: np.random.Generator) -> tuple[list[Reader], dict[str, list[int]]]:
-    tensors = Trunk(steps).wire(leak=1.0)
+    tensors = wire(steps)
     probe = keras.Model(tensors["face"], tensors)
     pointwise = [step for step in steps if step.op == "Conv" and step.weights[0].shape[0] == 1]
     pointwise = [step for step in pointwise if tensors[step.name].shape[1] > 1]  # one sample a face is too few
@@ -92,7 +93,7 @@ def _measure(steps: list[Step], faces: Floats, rng: np.random.Generator) -> tupl
         with tf.GradientTape() as tape:
             tape.watch(batch)
             values = probe(batch)
-            change = tf.math.l2_normalize(values["identity"], axis=-1) * direction
+            change = tf.math.l2_normalize(values["embedding"][:, 0, 0], axis=-1) * direction
         found = []
         for step, gradient in zip(pointwise, tape.gradient(change, [values[s.name] for s in pointwise]), strict=True):
             x, g = (tf.reshape(t, [-1, t.shape[-1]]) for t in (values[step.inputs[0]], gradient))
@@ -101,7 +102,7 @@ def _measure(steps: list[Step], faces: Floats, rng: np.random.Generator) -> tupl
             )
         return found
 
-    batches, size = np.array_split(faces, max(len(faces) // 16, 1)), tensors["identity"].shape[-1]
+    batches, size = np.array_split(faces, max(len(faces) // 16, 1)), tensors["embedding"].shape[-1]
     measure = tf.function(moments)
     measured = [measure(tf.constant(b), tf.constant(rng.normal(size=(len(b), size)), tf.float32)) for b in batches]
     readers = []

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from edge_runtime.errors import KinlensError
+from edge_runtime.faces.align import CROP_SIZE
 
 RECIPES = Path(__file__).parent / "recipes"
 CHECKPOINTS = Path(__file__).parent / "checkpoints"
@@ -17,6 +18,8 @@ class Schedule:
     steps: int
     batch: int
     rate: float
+    trunk: float = 0  # the share of the rate at which a published trunk moves
+    weights: dict[str, float] = field(default_factory=dict)  # of the losses; 1 where none is given
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,16 @@ class Recipe:
     kind: Literal["faces", "detector"] = "faces"
     sets: list[str] = field(default_factory=lambda: ["folder"])
     seed: int = 0
-    cost: float = 1  # the share of the teacher's running time to prune to
-    precision: Literal["float32", "mixed_bfloat16"] = "float32"
+    cost: float = 1  # the share of its running time that the trunk is pruned to
+    crop: int = CROP_SIZE  # the middle of the face that the network looks at ...
+    size: int = CROP_SIZE  # ... and what it shrinks that to
+    branch: int = 128  # its width
+    scales: int = 3  # how many of the embedding, the trunk's end and its middle the branch reads
+
+    def stage(self, name: str) -> Schedule:
+        if name not in self.schedules:
+            raise KinlensError(f"the recipe {self.name} has no schedule for the stage {name}")
+        return self.schedules[name]
 
     @classmethod
     def parse(cls, values: dict[str, Any]) -> "Recipe":
@@ -54,7 +65,7 @@ class Run:
     folder: Path
     recipe: Recipe
     data: Path
-    teacher: Path | None = None
+    teachers: tuple[Path, ...] = ()
 
     @property
     def network(self) -> Path:
@@ -67,9 +78,9 @@ class Run:
     def begin(self) -> None:
         """Record the run. Checkpoints are only resumed with the settings that made them."""
         file = self.folder / "run.json"
-        teacher = self.teacher and str(self.teacher.resolve())
-        settings = {"recipe": asdict(self.recipe), "data": str(self.data.resolve()), "teacher": teacher}
-        if any(self.folder.glob("*.npz")) and file.exists() and json.loads(file.read_text()) != settings:
+        teachers = [str(teacher.resolve()) for teacher in self.teachers]
+        settings = {"recipe": asdict(self.recipe), "data": str(self.data.resolve()), "teachers": teachers}
+        if any(self.folder.rglob("*.npz")) and file.exists() and json.loads(file.read_text()) != settings:
             raise KinlensError(f"{self.folder} holds a run with other settings: choose another --run folder")
         self.folder.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(settings, indent=2))
@@ -79,5 +90,5 @@ class Run:
         if not (folder / "float.npz").exists():
             raise KinlensError(f"{folder} holds no finished run: `python -m training` makes one")
         settings = json.loads((folder / "run.json").read_text())
-        teacher = settings["teacher"] and Path(settings["teacher"])
-        return cls(folder, Recipe.parse(settings["recipe"]), Path(settings["data"]), teacher)
+        teachers = tuple(map(Path, settings["teachers"]))
+        return cls(folder, Recipe.parse(settings["recipe"]), Path(settings["data"]), teachers)

@@ -6,14 +6,14 @@ import numpy as np
 import tf_keras as keras
 
 from edge_runtime.arrays import Floats
-from training.trunk import WEIGHTED, Step, Trunk
+from training.trunk import WEIGHTED, Step, wire
 
 
 def rectify(steps: list[Step], faces: Floats) -> list[Step]:
     """Turn each channel so that its stronger half is the one ReLU keeps, and bring it to unit size."""
     steps = deepcopy(steps)
     sites = _activation_sites(steps)
-    tensors = Trunk(steps).wire(leak=1.0)
+    tensors = wire(steps)
     probe = keras.Model(tensors["face"], {before.name: tensors[before.name] for before, _, _ in sites})
     values = probe(faces)
     for before, activation, after in sites:

@@ -1,7 +1,7 @@
-"""A published face recogniser, read from ONNX and wired as a Keras network with PReLU or ReLU."""
+"""A published face recogniser, read from ONNX and wired as a Keras network."""
 
 import math
-from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,7 @@ class Step:
     weights: list[Floats] = field(default_factory=list)
     stride: int = 1
     pad: int = 0
+    side: int = 0  # of the picture, after a Crop or a Resize
 
 
 def load_graph(path: Path) -> tuple[onnx.GraphProto, dict[str, Floats]]:
@@ -89,50 +90,73 @@ def _join(steps: list[Step], names: list[str]) -> Step:
     return first
 
 
-class Trunk:
-    """The layers are made once, so every network wired from them shares their weights."""
+def with_view(steps: list[Step], crop: int, size: int) -> list[Step]:
+    """The same network, looking at the middle `crop` pixels of a face, shrunk to `size`."""
+    steps, view = deepcopy(steps), [Step("Crop", "crop", ["face"], side=crop)] * (crop < CROP_SIZE)
+    view += [Step("Resize", "resize", [view[0].name if view else "face"], side=size)] * (size < crop)
+    if view:
+        steps[0].inputs = [view[-1].name]
+        pool = next(step for step in reversed(steps) if step.op in WEIGHTED and len(step.weights[0]) > 1)
+        before = len(pool.weights[0])
+        after = math.ceil(before * size / CROP_SIZE)
+        top, left = _margins(crop)
+        pool.weights[0] = np.einsum(
+            "ay,bx,yxio->abio", *(_cells(start, crop, before, after) for start in (top, left)), pool.weights[0]
+        ).astype(np.float32)
+    return view + steps
 
-    def __init__(self, steps: list[Step], dtype: str = "float32") -> None:
-        self.steps, self._dtype = steps, dtype
-        self._layers = {step.name: self._layer(step) for step in steps if step.op in WEIGHTED}
 
-    def wire(self, leak: tf.Variable | float | None = None) -> dict[str, tf.Tensor]:
-        """Every step's output by name. The slopes are multiplied by `leak`; without it they are plain ReLUs."""
-        tensors = {"face": keras.Input((CROP_SIZE, CROP_SIZE, 3), name="face")}
-        for step in self.steps:
-            inputs = [tensors[name] for name in step.inputs]
-            x, common = inputs[0], {"name": step.name, "dtype": self._dtype}
-            if step.op == "PRelu":
-                plain = leak is None or not step.weights[0].any()
-                x = (keras.layers.ReLU(**common) if plain else Leaky(step.weights[0], leak, **common))(x)
-            elif step.op == "Add":
-                x = keras.layers.Add(**common)(inputs)
-            else:
-                if step.pad and step.stride > 1:  # TensorFlow's own padding would shift the picture
-                    x = keras.layers.ZeroPadding2D(step.pad, name=f"{step.name}_pad", dtype=self._dtype)(x)
-                x = self._layers[step.name](x)
-            tensors[step.name] = x
-        return tensors | {"identity": keras.layers.Flatten(name="identity", dtype=self._dtype)(x)}
+def _margins(crop: int) -> tuple[int, int]:
+    """Above and to the left. An aligned face lies low in its frame."""
+    return (CROP_SIZE - crop) * 3 // 4, (CROP_SIZE - crop) // 2
 
-    def _layer(self, step: Step) -> keras.layers.Layer:
-        kernel, bias = step.weights
-        common = {"name": step.name, "dtype": self._dtype, "weights": step.weights}
-        geometry = (kernel.shape[:2], step.stride, "same" if step.pad and step.stride == 1 else "valid")
-        if step.op == "Conv":
-            return keras.layers.Conv2D(len(bias), *geometry, **common)
-        # oneDNN has no fast bfloat16 gradient for a strided depthwise convolution.
-        return keras.layers.DepthwiseConv2D(*geometry, **common | ({"dtype": "float32"} if step.stride > 1 else {}))
+
+def _cells(start: int, crop: int, before: int, after: int) -> Floats:
+    """The share of each old cell's weight that goes to each new cell: the nearest take it."""
+    places = (np.arange(before) * CROP_SIZE / before - start) * after / crop
+    return np.array([np.interp(places, np.arange(after), cell) for cell in np.eye(after)])
+
+
+def wire(steps: list[Step]) -> dict[str, tf.Tensor]:
+    """Every step's output by name, with the input as `face` and the last as `embedding`."""
+    tensors = {"face": keras.Input((CROP_SIZE, CROP_SIZE, 3), name="face")}
+    for step in steps:
+        x, *others = (tensors[name] for name in step.inputs)
+        if step.pad and step.stride > 1:  # TensorFlow's own padding would shift the picture
+            x = keras.layers.ZeroPadding2D(step.pad, name=f"{step.name}_pad")(x)
+        tensors[step.name] = _layer(step)([x, *others] if others else x)
+    return tensors | {"embedding": tensors[steps[-1].name]}
+
+
+def _layer(step: Step) -> keras.layers.Layer:
+    match step.op:
+        case "Add":
+            return keras.layers.Add(name=step.name)
+        case "PRelu":
+            return Leaky(weights=step.weights, name=step.name)
+        case "Resize":
+            return keras.layers.Resizing(step.side, step.side, name=step.name)
+        case "Crop":
+            cuts = [(start, CROP_SIZE - step.side - start) for start in _margins(step.side)]
+            return keras.layers.Cropping2D(cuts, name=step.name)
+    kernel, bias = step.weights
+    geometry = (kernel.shape[:2], step.stride, "same" if step.pad and step.stride == 1 else "valid")
+    if step.op == "Conv":
+        return keras.layers.Conv2D(len(bias), *geometry, weights=step.weights, name=step.name)
+    return keras.layers.DepthwiseConv2D(*geometry, weights=step.weights, name=step.name)
 
 
 class Leaky(keras.layers.Layer):  # type: ignore[misc]
-    """PReLU with fixed slopes times a shared factor, compiled to one pass over memory."""
+    """PReLU with slopes that are not trained, compiled to one pass over memory."""
 
-    def __init__(self, slopes: Floats, leak: tf.Variable | float, **options: Any) -> None:
-        super().__init__(**options)
-        self._slopes: Callable[[], tf.Tensor] = lambda: np.float32(slopes) * tf.convert_to_tensor(leak)
+    def get_config(self) -> dict[str, Any]:
+        return {"name": self.name, "dtype": self.dtype}
+
+    def build(self, shape: tf.TensorShape) -> None:
+        self.slopes = self.add_weight("slopes", shape[-1:], trainable=False, experimental_autocast=False)
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
-        slopes = tf.cast(self._slopes(), x.dtype)
+        slopes = tf.cast(self.slopes, x.dtype)
 
         def forward(x: tf.Tensor) -> tuple[tf.Tensor, Any]:
             return _scale_negatives(x, x, slopes), lambda gradient: _scale_negatives(x, gradient, slopes)
@@ -141,3 +165,10 @@ class Leaky(keras.layers.Layer):  # type: ignore[misc]
 
 
 _scale_negatives = tf.function(lambda signs, x, slopes: tf.where(signs > 0, x, x * slopes), jit_compile=True)
+
+
+def with_relu(network: keras.Model) -> keras.Model:
+    """A copy with no slopes. It shares the other layers."""
+    return keras.models.clone_model(
+        network, clone_function=lambda layer: keras.layers.ReLU(name=layer.name) if isinstance(layer, Leaky) else layer
+    )

@@ -1,53 +1,20 @@
-"""The library's SQLite file and its format."""
+"""The library's SQLite file."""
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from edge_runtime.album.formats import MIGRATIONS
 from edge_runtime.errors import LibraryError
+from edge_runtime.photo.dates import fractional_year
 
 APPLICATION_ID = int.from_bytes(b"KINL")
-# A library's format is the number of these steps that it has been through. Add a step; never edit one.
-MIGRATIONS = [
-    [
-        """CREATE TABLE photos (
-            id INTEGER PRIMARY KEY,
-            path BLOB UNIQUE,  -- NULL once the file is gone
-            stamp TEXT NOT NULL,
-            sidecars INTEGER NOT NULL,
-            digest BLOB NOT NULL,
-            method TEXT NOT NULL,  -- the detector and the model
-            taken TEXT,
-            taken_source TEXT
-        )""",
-        "CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT)",
-        """CREATE TABLE faces (
-            id INTEGER PRIMARY KEY AUTOINCREMENT,
-            photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
-            person INTEGER REFERENCES people,
-            grouped INTEGER NOT NULL DEFAULT 0,  -- 1 once it has been given to a person, or to no one
-            x1 REAL NOT NULL, y1 REAL NOT NULL, x2 REAL NOT NULL, y2 REAL NOT NULL,
-            score REAL NOT NULL,
-            quality REAL NOT NULL,
-            age REAL NOT NULL, age_low REAL NOT NULL, age_high REAL NOT NULL,
-            maleness REAL NOT NULL,
-            time REAL, first_seen REAL, last_seen REAL,  -- seconds into a video
-            model TEXT NOT NULL,  -- the id of the model that made the embeddings
-            landmarks BLOB NOT NULL,  -- little-endian float32
-            identity BLOB NOT NULL, kinship BLOB NOT NULL  -- little-endian float16
-        )""",
-        "CREATE INDEX photos_by_digest ON photos (digest)",
-        "CREATE INDEX faces_by_photo ON faces (photo)",
-        "CREATE INDEX faces_by_person ON faces (person)",
-        "CREATE INDEX faces_to_group ON faces (model) WHERE NOT grouped",
-    ]
-]
 
 
 class Database:
-    def __init__(self, path: Path, create: bool) -> None:
+    def __init__(self, path: Path, create: bool, after_migration: Callable[["Database"], None]) -> None:
         self.path = path
         if not path.exists():
             if not create:
@@ -60,22 +27,23 @@ class Database:
         with self._errors():
             self._connection = sqlite3.connect(path.absolute(), timeout=60, isolation_level=None)
             self._connection.row_factory = sqlite3.Row
+            self._connection.create_function("fractional_year", 1, lambda date: date and fractional_year(date))
         try:
-            self._prepare()
+            self._prepare(after_migration)
         except LibraryError:
             self.close()
             raise
 
-    def _prepare(self) -> None:
+    def _prepare(self, after_migration: Callable[["Database"], None]) -> None:
         if self._format() < len(MIGRATIONS):
             with self.transaction():
                 for step in MIGRATIONS[self._format() :]:
                     for statement in step:
                         self.run(statement)
+                after_migration(self)
                 self.run(f"PRAGMA application_id = {APPLICATION_ID}")
                 self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
-            self.run("PRAGMA journal_mode = WAL")
-        for setting in ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"):
+        for setting in ("journal_mode = WAL", "foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON"):
             self.run(f"PRAGMA {setting}")
 
     def _format(self) -> int:
@@ -101,6 +69,12 @@ class Database:
             sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
             return self._connection.execute(sql, tuple(row.values())).lastrowid or 0
 
+    def update(self, table: str, id: int, row: Mapping[str, object]) -> None:
+        self.run(f"UPDATE {table} SET {' = ?, '.join(row)} = ? WHERE id = ?", *row.values(), id)
+
+    def ids(self, sql: str, *values: object) -> list[int]:
+        return [row[0] for row in self.run(sql, *values)]
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with self._errors(), self._connection:
@@ -114,5 +88,5 @@ class Database:
     def _errors(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, OverflowError) as error:
             raise LibraryError(f"cannot use {self.path} as a library: {error}") from error

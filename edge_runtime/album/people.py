@@ -2,12 +2,21 @@
 
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from sqlite3 import Row
 
+import numpy as np
+
+from edge_runtime.album import births
+from edge_runtime.album.database import Database
 from edge_runtime.faces.face import Gender, gender_of
 from edge_runtime.photo.dates import fractional_year
+
+# A face's age is the network's estimate, unless both the birth and the photo's date are known.
+AGE = "max(iif(born IS NULL OR year IS NULL, age, year - fractional_year(born)), 0)"
+FACES = "faces JOIN photos ON photos.id = photo LEFT JOIN people ON people.id = person"
+SHOWN = "path IS NOT NULL AND state IS NULL"
 
 
 @dataclass(frozen=True)
@@ -16,31 +25,59 @@ class Person:
     name: str | None
     photos: int
     gender: Gender
-    birth_year: int | None  # unknown if none of their photos has a date
+    born: str | None  # as the user gave it
+    birth_year: int | None  # unknown if it was not given and none of their photos has a date
     ages: tuple[float, float]  # the youngest and the oldest that they are seen at
+    hidden: bool
+    best_face: int
     best_photo: str
 
+    @classmethod
+    def of(cls, row: Row) -> "Person":
+        """From their row and their summary's."""
+        return cls(
+            id=row["id"],
+            name=row["name"],
+            photos=row["photos"],
+            gender=row["gender"] or gender_of(row["maleness"]),
+            born=row["born"],
+            birth_year=row["birth"] and math.floor(row["birth"]),
+            ages=(row["youngest"], row["oldest"]),
+            hidden=bool(row["hidden"]),
+            best_face=row["cover"],
+            best_photo=os.fsdecode(row["best_photo"]),
+        )
 
-def summarise(faces: list[Row]) -> Person:
+    @property
+    def title(self) -> str:
+        return self.name or f"Person {self.id}"
+
+
+def refresh_summaries(database: Database) -> None:
+    """Of everyone whose faces have changed. Call it inside a transaction."""
+    for person, born in database.run("SELECT id, born FROM people WHERE stale"):
+        faces = database.run(
+            f"SELECT faces.id, path, year, age, {AGE} AS shown_age, age_high - age_low AS spread, maleness, quality"
+            f" FROM {FACES} WHERE person = ? AND {SHOWN} ORDER BY faces.id",
+            person,
+        )
+        database.run("DELETE FROM summaries WHERE person = ?", person)
+        if faces:
+            database.insert("summaries", {"person": person} | summarise(faces, born))
+    database.run("UPDATE people SET stale = 0 WHERE stale")
+
+
+def summarise(faces: Sequence[Row], born: str | None) -> dict[str, object]:
     """Clear faces count for more, and so do those whose age is certain: a baby's dates a birth best."""
-    births = [
-        (fractional_year(face["taken"]) - face["age"], face["quality"] / (face["age_high"] - face["age_low"] + 2) ** 2)
-        for face in faces
-        if face["taken"]
-    ]
-    ages = [face["age"] for face in faces]
-    return Person(
-        id=faces[0]["person"],
-        name=faces[0]["name"],
-        photos=len({face["path"] for face in faces}),
-        gender=gender_of(sum(face["maleness"] * face["quality"] for face in faces) / sum(f["quality"] for f in faces)),
-        birth_year=math.floor(_weighted_median(births)) if births else None,
-        ages=(min(ages), max(ages)),
-        best_photo=os.fsdecode(max(faces, key=lambda face: face["quality"])["path"]),
-    )
-
-
-def _weighted_median(pairs: list[tuple[float, float]]) -> float:
-    values, weights = zip(*sorted(pairs), strict=True)
-    totals = list(accumulate(weights))
-    return float(next(value for value, total in zip(values, totals, strict=True) if total >= totals[-1] / 2))
+    ids, paths, *numbers = zip(*faces, strict=True)
+    years, ages, shown, spreads, maleness, quality = np.array(numbers, float)
+    birth, _, _, votes, _ = births.pooled(births.face_births(years, ages, spreads))
+    return {
+        "photos": len(set(paths)),
+        "maleness": float(np.average(maleness, weights=quality)),
+        "birth": fractional_year(born) if born else float(birth) if votes else None,
+        "youngest": shown.min(),
+        "oldest": shown.max(),
+        "cover": ids[quality.argmax()],
+        "best_photo": paths[quality.argmax()],
+    }

@@ -2,19 +2,29 @@
 
 import hashlib
 import os
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 from tqdm import tqdm
 
+from edge_runtime.album.catalogue import Catalogue
+from edge_runtime.album.database import Database
 from edge_runtime.album.grouping import group_faces
-from edge_runtime.album.library import Library
+from edge_runtime.album.progress import scan_lock
+from edge_runtime.album.regions import NamedBoxes, read_names
+from edge_runtime.album.renewing import renew_faces
 from edge_runtime.album.storing import Reading, retire, store, tidy
 from edge_runtime.errors import PhotoError
 from edge_runtime.faces.analyzer import FaceAnalyzer, open_media
 from edge_runtime.parallel import map_on_threads
-from edge_runtime.photo.files import MediaFile, walk
+from edge_runtime.photo.files import MediaFile, check_file, walk
+from edge_runtime.photo.photo import Photo
+
+PROGRESS_SECONDS = 0.5
 
 
 @dataclass
@@ -29,69 +39,109 @@ class Report:
 
 def organize(
     folder: str | PathLike[str],
-    library: Library,
+    library: Catalogue,
     model: str | PathLike[str] = "default",
     detector: str = "group",
     workers: int | None = None,
     progress: bool = False,
+    regroup: bool = False,
+    prune: bool = False,
 ) -> Report:
     """Analyse what is new or changed under `folder`, and group the faces into people. Safe to interrupt."""
     root = Path(folder).expanduser().resolve()
     if not root.is_dir():
         raise PhotoError(f"{folder}: no such folder")
-    database, report, first = library.database, Report(), FaceAnalyzer(1, model, detector)
-    rows = database.run("SELECT path, stamp, sidecars, method, digest FROM photos")
-    known = {os.fsdecode(row["path"]): row for row in rows if row["path"]}
-    analysed = {row["digest"] for row in rows if row["method"] == first.method}
-    unreadable: list[str] = []
+    database, make = library.database, partial(FaceAnalyzer, 1, model, detector)
+    first = make()
+    with scan_lock(library.path):
+        settings = (
+            str(each) if Path(each).suffix != ".tflite" else os.path.abspath(each) for each in (model, detector)
+        )
+        database.run("REPLACE INTO folders VALUES (?, ?, ?, 0, 0, ?)", os.fsencode(root), *settings, time.time())
+        renew_faces(database, first.spec.id, make, workers, progress)
+        scan = Scan(root, database, first)
+        scan.run(make, workers, progress, prune)
+        tidy(database, prune)
+        group_faces(database, first.spec, regroup)
+    return scan.report
 
-    def pass_over(path: str, error: OSError) -> None:
-        unreadable.append(os.path.join(path, ""))
-        report.problems.append(str(error) if isinstance(error, PhotoError) else f"{path}: {error.strerror}")
 
-    def is_current(file: MediaFile) -> bool:
-        return file.path in known and known[file.path][1:4] == (file.stamp, file.sidecars, first.method)
+class Scan:
+    def __init__(self, root: Path, database: Database, analyzer: FaceAnalyzer) -> None:
+        self.report, self._root, self._database, self._first = Report(), root, database, analyzer
+        rows = database.run("SELECT path, stamp, sidecars, finder, digest FROM photos")
+        self._known = {os.fsdecode(row["path"]): row for row in rows if row["path"]}
+        self._analysed = {row["digest"] for row in rows if row["finder"] == analyzer.finder_id}
+        self._digests: dict[str, bytes] = {}
+        self._unreadable: list[str] = []
 
-    def read(analyzer: FaceAnalyzer, file: MediaFile) -> Reading | OSError:
+    def run(self, make: Callable[[], FaceAnalyzer], workers: int | None, progress: bool, prune: bool) -> None:
+        report, first, known = self.report, self._first, self._known
+        files = list(walk(self._root, self._pass_over))
+        changed = [f for f in files if f.path not in known or known[f.path][1:4] != (*f[1:], first.finder_id)]
+        changed.sort(key=self._is_edited)  # last, so that what was moved away from a path has been found by then
+        report.unchanged, gone = len(files) - len(changed), self._retire_gone(files, prune)
+        spare, found, shown_at = [first], set(), 0.0
+        readings = map_on_threads(self._read, changed, lambda: spare.pop() if spare else make(), workers)
+        bar = tqdm(readings, total=len(changed), unit="photo", leave=False, disable=None if progress else True)
+        for done, (file, reading) in enumerate(zip(changed, bar, strict=True), 1):
+            if time.monotonic() - shown_at > PROGRESS_SECONDS or done == len(changed):
+                shown_at, counts = time.monotonic(), (done, len(changed), os.fsencode(self._root))
+                self._database.run("UPDATE folders SET done = ?, total = ? WHERE path = ?", *counts)
+            if isinstance(reading, OSError):
+                self._pass_over(file.path, reading)
+                continue
+            store(self._database, reading, first.finder_id, first.spec.id)
+            found.add(reading.digest)
+            report.analyzed += reading.faces is not None
+            report.unchanged += reading.faces is None
+        report.removed = sum(known[path]["digest"] not in found for path in gone)
+
+    def _retire_gone(self, files: list[MediaFile], prune: bool) -> list[str]:
+        """A folder with no photo left in it, or a link that leads nowhere, is taken for a drive that is unplugged."""
+        inside, unreadable = os.path.join(self._root, ""), tuple(self._unreadable)
+        gone = [path for path in self._known.keys() - {file.path for file in files} if path.startswith(inside)]
+        if gone and not files and not prune:
+            self.report.problems.append(f"{self._root}: empty, as if unplugged; --prune forgets its {len(gone)} photos")
+            return []
+        unplugged = {
+            folder for folder in {os.path.dirname(path) for path in gone} if _is_unplugged(folder) and not prune
+        }
+        gone = [p for p in gone if not (p + os.sep).startswith(unreadable) and os.path.dirname(p) not in unplugged]
+        lived_in = {os.path.dirname(file.path) for file in files}
+        with self._database.transaction():
+            for path in gone:
+                retire(self._database, path, away=os.path.dirname(path) not in lived_in)
+        return gone
+
+    def _pass_over(self, path: str, error: OSError) -> None:
+        self._unreadable.append(os.path.join(path, ""))
+        self.report.problems.append(str(error) if isinstance(error, PhotoError) else f"{path}: {error.strerror}")
+
+    def _is_edited(self, file: MediaFile) -> bool:
         try:
-            media, before = open_media(file.path), known.get(file.path)
-            digest = before["digest"] if before and before["stamp"] == file.stamp else _digest(file.path)
-            return Reading(file, digest, media.taken, None if digest in analysed else analyzer.analyze(media))
+            return file.path in self._known and self._digest(file) not in self._analysed
+        except OSError:
+            return False
+
+    def _digest(self, file: MediaFile) -> bytes:
+        if (before := self._known.get(file.path)) and before["stamp"] == file.stamp:
+            return bytes(before["digest"])
+        if file.path not in self._digests:
+            check_file(Path(file.path))
+            with open(file.path, "rb") as opened:
+                self._digests[file.path] = hashlib.file_digest(opened, "sha256").digest()
+        return self._digests[file.path]
+
+    def _read(self, analyzer: FaceAnalyzer, file: MediaFile) -> Reading | OSError:
+        try:
+            media, digest = open_media(file.path), self._digest(file)
+            size, names = (media.size, read_names(media)) if isinstance(media, Photo) else (None, NamedBoxes())
+            faces = None if digest in self._analysed else analyzer.analyze(media)
         except OSError as error:
             return error
-
-    files = list(walk(root, pass_over))
-    changed = [file for file in files if not is_current(file)]
-    report.unchanged = len(files) - len(changed)
-    inside, hidden = os.path.join(root, ""), tuple(unreadable)
-    gone = [
-        p
-        for p in known.keys() - {f.path for f in files}
-        if p.startswith(inside) and not (p + os.sep).startswith(hidden)
-    ]
-    with database.transaction():
-        for path in gone:
-            retire(database, path)
-    spare = [first]
-    readings = map_on_threads(
-        read, changed, lambda: spare.pop() if spare else FaceAnalyzer(1, model, detector), workers
-    )
-    bar = tqdm(readings, total=len(changed), unit="photo", leave=False, disable=None if progress else True)
-    found = set()
-    for file, reading in zip(changed, bar, strict=True):
-        if isinstance(reading, OSError):
-            pass_over(file.path, reading)
-            continue
-        store(database, reading, first.method, first.spec.id)
-        found.add(reading.digest)
-        report.analyzed += reading.faces is not None
-        report.unchanged += reading.faces is None
-    report.removed = sum(known[path]["digest"] not in found for path in gone)
-    group_faces(database, first.spec)
-    tidy(database)
-    return report
+        return Reading(file, digest, media.taken, size, names, faces)
 
 
-def _digest(path: str) -> bytes:
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+def _is_unplugged(folder: str) -> bool:
+    return any(each.is_symlink() and not each.exists() for each in (Path(folder), *Path(folder).parents))

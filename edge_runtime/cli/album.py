@@ -1,8 +1,8 @@
-"""The commands that use a library."""
+"""The commands that fill a library and list it."""
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,6 +11,8 @@ from edge_runtime.cli import options
 from edge_runtime.cli.shell import complain, plain, print_json, print_table
 
 if TYPE_CHECKING:
+    from edge_runtime import Library
+    from edge_runtime.album.catalogue import StoredFace
     from edge_runtime.album.people import Person
 
 PEOPLE_SHOWN = 15
@@ -22,11 +24,15 @@ PEOPLE_SHOWN = 15
 @options.detector
 @options.model
 @options.workers
+@click.option("--regroup", is_flag=True, help="Group afresh all the people that you have not corrected.")
+@click.option("--prune", is_flag=True, help="Forget every photo that is gone, even with its drive.")
 @options.as_json
-def organize(folder: Path, library: Path | None, detector: str, model: str, workers: int | None, as_json: bool) -> None:
+def organize(folder: Path, library: Path | None, as_json: bool, **settings: Any) -> None:
     """Find the faces under FOLDER and group them into people."""
     with edge_runtime.Library(library) as album:
-        report = edge_runtime.organize(folder, album, model, detector, workers, progress=True)
+        if album.progress():
+            complain("waiting for another scan of this library to finish")
+        report = edge_runtime.organize(folder, album, progress=True, **settings)
         everyone = album.people()
     for problem in report.problems:
         complain(f"passed over {problem}")
@@ -48,53 +54,45 @@ def organize(folder: Path, library: Path | None, detector: str, model: str, work
         if len(everyone) > PEOPLE_SHOWN:
             print(f"... and {len(everyone) - PEOPLE_SHOWN} more: kinlens people{where}")
         chosen = next((person for person in everyone if not person.name), everyone[0])
-        print(f"\nNext, see someone's photos: kinlens faces --person {chosen.id}{where}")
-        print(f'and name them:              kinlens name {chosen.id} "Their Name"{where}')
+        print(f"\nNext, see them in your browser: kinlens serve{where}")
+        print(f'or name someone here:           kinlens name {chosen.id} "Their Name"{where}')
 
 
 @click.command()
-@options.library
+@click.option("--hidden", is_flag=True, help="List the hidden people instead.")
 @options.as_json
-def people(library: Path | None, as_json: bool) -> None:
+@options.opened_library
+def people(album: "Library", hidden: bool, as_json: bool) -> None:
     """List the people, with birth year and gender."""
-    with edge_runtime.Library(library, create=False) as album:
-        everyone = album.people()
+    everyone = album.people(hidden)
     return print_json(map(vars, everyone)) if as_json else _print_people(everyone)
 
 
 @click.command()
 @click.option("--person", help="Only the faces of the person with this id or name.")
-@options.library
 @options.as_json
-def faces(person: str | None, library: Path | None, as_json: bool) -> None:
+@options.opened_library
+def faces(album: "Library", person: str | None, as_json: bool) -> None:
     """List the faces, with photo, person and age."""
-    with edge_runtime.Library(library, create=False) as album:
-        found = album.faces(person)
+    print_faces(album.faces(person), as_json)
+
+
+def print_faces(found: "list[StoredFace]", as_json: bool) -> None:
     if as_json:
         return print_json(map(vars, found))
     print_table(
         [
             {
-                "id": face.id,
+                "id": face.id or None,
                 "person": face.person,
                 "name": face.name,
-                "age": round(face.age),
+                "age": int(face.age),
                 "taken": face.taken and face.taken[:10],
                 "photo": _short(face.photo) + ("" if face.time is None else f" at {face.time:.1f} s"),
             }
             for face in found
         ]
     )
-
-
-@click.command()
-@click.argument("person")
-@click.argument("new_name", metavar="NAME")
-@options.library
-def name(person: str, new_name: str, library: Path | None) -> None:
-    """Name PERSON, who is given by id or present name."""
-    with edge_runtime.Library(library, create=False) as album:
-        print(f"Person {album.name(person, new_name)} is now {plain(new_name)}.")
 
 
 def _print_people(everyone: "list[Person]") -> None:
@@ -105,8 +103,8 @@ def _print_people(everyone: "list[Person]") -> None:
                 "name": person.name,
                 "photos": person.photos,
                 "gender": person.gender,
-                "ages": "-".join(dict.fromkeys(str(round(age)) for age in person.ages)),
-                "born": person.birth_year and f"~{person.birth_year}",
+                "ages": "-".join(dict.fromkeys(str(int(age)) for age in person.ages)),
+                "born": person.born or (person.birth_year and f"~{person.birth_year}"),
                 "clearest photo": _short(person.best_photo),
             }
             for person in everyone

@@ -6,10 +6,14 @@ import warnings
 
 import click
 
-from edge_runtime.cli import album, analyze, shell
+from edge_runtime.cli import album, analyze, corrections, search, sharing, shell
+
+MODULES = (album, analyze, corrections, search, sharing)
 
 
-@click.group(commands=[album.organize, album.people, album.faces, album.name, analyze.analyze])
+@click.group(
+    commands=[value for module in MODULES for value in vars(module).values() if isinstance(value, click.Command)]
+)
 @click.help_option("-h", "--help")
 @click.version_option(package_name="kinlens")
 def kinlens() -> None:

@@ -1,8 +1,13 @@
 """Options that several commands take."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
+
+import edge_runtime
 
 library = click.option(
     "--library",
@@ -10,10 +15,23 @@ library = click.option(
     help="The library file. [default: in your data directory]",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
-model = click.option("--model", default="default", metavar="FILE", help="A model of your own, as exported.")
+model = click.option(
+    "--model", default="default", metavar="NAME", help="default, fast, or a file of your own, as exported."
+)
 detector = click.option(
     "--detector", default="group", metavar="NAME", help="group (the default), or MediaPipe's full or short range."
 )
 workers = click.option(
     "--workers", type=click.IntRange(1, 256), help="Photos to work on at once. [default: one a core]"
 )
+
+
+def opened_library(command: Callable[..., None]) -> Callable[..., None]:
+    """Take `--library`, and give the command that library, open."""
+
+    @wraps(command)
+    def run(library: Path | None, **given: Any) -> None:
+        with edge_runtime.Library(library, create=False) as album:
+            command(album, **given)
+
+    return library(run)

@@ -6,7 +6,7 @@ import numpy as np
 
 from edge_runtime.arrays import Pixels, sigmoid, unit
 from edge_runtime.errors import PhotoError
-from edge_runtime.faces.ages import age_quantiles
+from edge_runtime.faces.ages import age_and_range, at_age
 from edge_runtime.faces.align import CROP_SIZE, TEMPLATE
 from edge_runtime.faces.detection import Detection
 from edge_runtime.faces.face import Comparison, Face
@@ -29,7 +29,7 @@ class FaceAnalyzer:
         self.spec = ModelSpec.load(model, outputs={"age", "gender", "identity", "kinship"})
         self._threads, self._network = threads, NamedModel(self.spec, threads)
         self._cutter = FaceCutter(detector, threads)
-        self.method = f"{self._cutter.finder.id} {self.spec.id}"  # faces from the same method and file are the same
+        self.finder_id = self._cutter.finder.id
 
     def analyze(self, source: str | PathLike[str] | Pixels | Picture | Video) -> list[Face]:
         """The faces of a photo or of RGB pixels, from left to right; or one for each appearance in a video."""
@@ -40,38 +40,36 @@ class FaceAnalyzer:
                 (time, self.analyze(frame)) for time, frame in source.frames(FRAME_INTERVAL, self._threads)
             )
         picture = source if isinstance(source, Picture) else Picture(np.asarray(source))
-        faces = [self._describe(crop, found) for found, crop in self._cutter.cut(picture)]
+        faces = [self.describe(crop, found) for found, crop in self._cutter.cut(picture)]
         return sorted(faces, key=lambda face: face.box)
 
-    def describe(self, crop: Pixels) -> Face:
+    def describe(self, crop: Pixels, found: Detection = WHOLE_CROP) -> Face:
         """Run the network alone, on a face aligned to the ArcFace template."""
         if crop.shape != (CROP_SIZE, CROP_SIZE, 3) or crop.dtype != np.uint8:
             raise PhotoError(
                 f"expected {CROP_SIZE} x {CROP_SIZE} x 3 RGB pixels of uint8, not {crop.shape} of {crop.dtype}"
             )
-        return self._describe(crop, WHOLE_CROP)
-
-    def compare(self, a: Face, b: Face) -> Comparison:
-        fitted = self.spec.calibration
-        return Comparison(
-            float(sigmoid(fitted["same_person_slope"] * (a.identity @ b.identity - fitted["same_person_threshold"]))),
-            float(sigmoid(fitted["related_slope"] * (a.kinship @ b.kinship - fitted["related_threshold"]))),
-        )
-
-    def _describe(self, crop: Pixels, found: Detection) -> Face:
         outputs, fitted = self._network(crop), self.spec.calibration
-        youngest, age, oldest = age_quantiles(outputs["age"], (fitted["age_low"], 0.5, fitted["age_high"])).tolist()
+        age, age_range = age_and_range(outputs["age"], fitted["age_below"], fitted["age_above"])
         strength = float(np.linalg.norm(outputs["identity"])) / fitted["identity_norm"]
         return Face(
             box=tuple(found.box.tolist()),
             score=found.score,
             landmarks=found.keypoints,
             age=age,
-            age_range=(youngest if youngest >= 1 else 0.0, oldest),  # the training data calls a newborn 1
-            maleness=float(sigmoid(outputs["gender"][0] * fitted["gender_slope"])),
+            age_range=age_range,
+            maleness=float(sigmoid(outputs["gender"][0] * at_age(age, fitted["gender_slope"]))),
             identity=unit(outputs["identity"]),
             kinship=unit(outputs["kinship"]),
             quality=face_quality(crop, found.keypoints, strength),
+            crop=crop,
+        )
+
+    def compare(self, a: Face, b: Face) -> Comparison:
+        fitted = self.spec.calibration
+        return Comparison(
+            float(sigmoid(fitted["same_person_slope"] * (a.identity @ b.identity - fitted["same_person_threshold"]))),
+            float(sigmoid(fitted["related_slope"] * (a.kinship @ b.kinship - fitted["related_threshold"]))),
         )
 
 

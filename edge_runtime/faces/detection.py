@@ -58,6 +58,16 @@ def iou(box: Floats, boxes: Floats) -> Floats:
     return ratios
 
 
+def best_pairs(merits: Floats, least: float) -> dict[int, int]:
+    """Give rows a column each, the best pair first, as long as their merit is over `least`."""
+    rows, columns = np.nonzero(merits > least)
+    pairs: dict[int, int] = {}
+    for place in np.argsort(-merits[rows, columns], kind="stable"):
+        if rows[place] not in pairs and columns[place] not in pairs.values():
+            pairs[int(rows[place])] = int(columns[place])
+    return pairs
+
+
 def blend(boxes: Floats, scores: Floats, keypoints: Floats, sharpness: float = 1) -> list[Detection]:
     """Weighted non-maximum suppression: overlapping candidates are averaged by score ** sharpness."""
     detections = []

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from edge_runtime.arrays import Floats
+from edge_runtime.arrays import Floats, Pixels
 
 Gender = Literal["female", "male"]
 
@@ -19,6 +19,7 @@ class Face:
     identity: Floats = field(repr=False)
     kinship: Floats = field(repr=False)
     quality: float  # from 0 to 1
+    crop: Pixels | None = field(default=None, repr=False)  # aligned, as the network saw it
     time: float | None = None  # in a video: the second that `box` belongs to ...
     span: tuple[float, float] | None = None  # ... and when the face was first and last seen
 

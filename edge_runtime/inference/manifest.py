@@ -30,16 +30,14 @@ class ModelSpec:
     licence: str
     input: dict[str, Any]
     outputs: dict[str, int]  # name and channels, in the file's order
-    calibration: dict[str, float]
+    calibration: dict[str, Any]  # numbers, and lists of them
 
     @classmethod
     def load(cls, model: str | PathLike[str], outputs: Collection[str] = ()) -> "ModelSpec":
         """The name of a shipped model, or a .tflite file with its manifest beside it. It must have `outputs`."""
         path = Path(model) if Path(model).suffix == ".tflite" else MODELS / f"{model}.tflite"
         if not path.is_file():
-            raise ModelError(
-                f"no model {model}: give the name of a shipped one or the path of an exported .tflite file"
-            )
+            raise ModelError(f"no model {model}: give default, fast, or the path of an exported .tflite file")
         try:
             spec = cls(path, **json.loads(path.with_name(MANIFEST).read_bytes())[path.stem])
         except (OSError, ValueError, KeyError, TypeError) as error:

@@ -40,12 +40,12 @@ def fractional_year(date: str) -> float:
 
 def when_taken(path: Path, tags: Tags, xmp: bytes = b"", source: Source = "exif") -> Taken | None:
     """The first date that can be believed. `source` names the origin of `tags`."""
-    original, digitized = (_parse(tags.get(tag)) for tag in (Base.DateTimeOriginal, Base.DateTimeDigitized))
+    original, digitized = (parse_date(tags.get(tag)) for tag in (Base.DateTimeOriginal, Base.DateTimeDigitized))
     maker = " ".join(str(tags.get(tag, "")) for tag in (Base.Make, Base.Model, Base.Software))
     scanned = bool(SCANNER.search(maker)) or tags.get(Base.FileSource) in (1, 2, b"\1", b"\2")
     own = original or (digitized if Base.ExposureTime in tags else None)
     # A day known to be false stays so where other tools have copied it.
-    scan = (digitized or original or _parse(tags.get(Base.DateTime))) if scanned else None
+    scan = (digitized or original or parse_date(tags.get(Base.DateTime))) if scanned else None
     false_days = {scan[:10]} if scan and scan >= FIRST_DIGITAL else set()
     if own and _is_reset(own, tags):
         false_days.add(own[:10])
@@ -58,8 +58,8 @@ def when_taken(path: Path, tags: Tags, xmp: bytes = b"", source: Source = "exif"
                 found = re.search(
                     rb"[<\s](?:exif|photoshop|x[am]p):" + field + rb"""(?:\s*=\s*["']|>)([^"'<]+)""", packet
                 )
-                yield _parse(found and found[1]), "xmp"
-        yield _parse(takeout_time(path)), "takeout"
+                yield parse_date(found and found[1]), "xmp"
+        yield parse_date(takeout_time(path)), "takeout"
         yield file_date(path), "file name"
         yield folder_date(path.absolute().parent), "folder name"
 
@@ -78,6 +78,6 @@ def _is_reset(date: str, tags: Tags) -> bool:
     return date[4:] == "-01-01T00:00:00" or (date[4:].startswith(("-01-01T00", "-01-01T12:00")) and not synchronised)
 
 
-def _parse(value: object) -> str | None:
+def parse_date(value: object) -> str | None:
     found = TIMESTAMP.match(value.decode("latin-1") if isinstance(value, bytes) else str(value))
     return found and iso(*found.groups())

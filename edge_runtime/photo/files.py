@@ -55,7 +55,7 @@ def walk(folder: Path, on_error: Callable[[str, OSError], None]) -> Iterator[Med
         seen.add(real)
         try:
             if not os.path.isdir(place):
-                yield _media_file(place, 0)
+                yield media_file(place, 0)
                 continue
             entries = sorted(filter(_is_wanted, os.scandir(place)), key=lambda entry: entry.name)
             sidecars = [entry for entry in entries if entry.name.lower().endswith(SIDECAR_SUFFIXES)]
@@ -70,12 +70,12 @@ def walk(folder: Path, on_error: Callable[[str, OSError], None]) -> Iterator[Med
             if entry.is_file(follow_symlinks=False) and _is_media(entry) and os.path.join(real, entry.name) not in seen:
                 seen.add(os.path.join(real, entry.name))
                 try:
-                    yield _media_file(entry.path, changed)
+                    yield media_file(entry.path, changed)
                 except OSError as error:
                     on_error(entry.path, error)
 
 
-def _media_file(path: str, sidecars: int) -> MediaFile:
+def media_file(path: str, sidecars: int) -> MediaFile:
     status = os.stat(path)
     return MediaFile(path, f"{status.st_size} {status.st_mtime_ns}", sidecars)
 

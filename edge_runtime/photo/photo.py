@@ -42,20 +42,24 @@ class Photo(Picture):
             with self._open() as image:
                 if image.width * image.height > MOST_PIXELS:
                     raise Image.DecompressionBombError
+                applied = image.getexif().get(Base.Orientation) if image.format == "TIFF" else None
                 if image.format in ("PNG", "TIFF"):  # a PNG's tags may follow its pixels; a TIFF turns as it loads
                     self._whole = image
                     image.load()
-                self.tags, self._xmp, self.size = _tags(image), image.info.get("xmp", b""), image.size
+                self.tags, xmp, self.size = _tags(image), image.info.get("xmp") or b"", image.size
+                applied = applied or image.info.get("original_orientation")  # by the decoder, as HEIF's does
+        self.xmp = xmp if isinstance(xmp, bytes) else str(xmp).encode()
         if self._preview:
             self.tags = self._preview.tags | self.tags
         orientation = self.tags.get(Base.Orientation)
         self._orientation = orientation if isinstance(orientation, int) and orientation in TURNS else 1
+        self.orientation = applied if isinstance(applied, int) and applied in TURNS else self._orientation
         if self._orientation > 4:
             self.size = self.size[1], self.size[0]
 
     @cached_property
     def taken(self) -> Taken | None:
-        return when_taken(self.path, self.tags, self._xmp if isinstance(self._xmp, bytes) else str(self._xmp).encode())
+        return when_taken(self.path, self.tags, self.xmp)
 
     def _stored(self, scale: float) -> Pixels:
         if self._reduction == math.inf:

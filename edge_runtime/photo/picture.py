@@ -6,7 +6,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from edge_runtime.arrays import Pixels
+from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.errors import PhotoError
 
 # From stored to upright pixels, for each EXIF orientation. These are views: nothing is copied.
@@ -20,6 +20,14 @@ TURNS: dict[int, Callable[[Pixels], Pixels]] = {
     7: lambda pixels: pixels[::-1, ::-1].swapaxes(0, 1),
     8: lambda pixels: np.rot90(pixels),
 }
+
+
+def turn_boxes(boxes: Floats, orientation: int, back: bool = False) -> Floats:
+    """From shares of the stored picture to shares of the upright one, or `back`."""
+    corners = TURNS[orientation](np.array([[[0, 0], [1, 0]], [[0, 1], [1, 1]]], np.uint8)).astype(float)
+    origin, axes = corners[0, 0], np.array([corners[0, 1], corners[1, 0]]) - corners[0, 0]
+    points = boxes.reshape(-1, 2, 2) @ axes + origin if back else (boxes.reshape(-1, 2, 2) - origin) @ axes.T
+    return np.sort(points, axis=1).reshape(boxes.shape)
 
 
 class Picture:

@@ -12,7 +12,11 @@ TAKEOUT_NAME_LENGTH = 46  # Google cuts a sidecar's name here, before its number
 
 
 def xmp_sidecar(photo: Path) -> bytes:
-    return _first(photo, [base + suffix for base in (photo.name, photo.stem) for suffix in (".xmp", ".XMP")])
+    return _first(photo, xmp_names(photo))
+
+
+def xmp_names(photo: Path) -> list[str]:
+    return [base + suffix for base in (photo.name, photo.stem) for suffix in (".xmp", ".XMP")]
 
 
 def takeout_time(photo: Path) -> datetime | None:

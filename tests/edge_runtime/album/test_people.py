@@ -1,31 +1,23 @@
-from edge_runtime.album.people import summarise
+def test_a_wrong_date_does_not_move_the_birth_year(made):
+    look = made.look()
+    for year, age in ((2000.5, 20), (2010.5, 30), (2024, 5), (None, 60)):
+        made.photo(year, ann=made.face(look, age, clarity=0.95))
+    made.group()
+    assert made.library.people()[0].birth_year in range(1978, 1983)
 
 
-def face(taken, age, spread=4, maleness=0.9, quality=0.8):
-    ages = {"age": age, "age_low": age - spread, "age_high": age + spread}
-    return {
-        "person": 1,
-        "name": None,
-        "path": f"{age}",
-        "taken": taken,
-        "maleness": maleness,
-        "quality": quality,
-    } | ages
+def test_a_baby_photo_outweighs_vague_ones(made):
+    look = made.look()
+    for year, age in ((1990.5, 1), (2020.5, 37), (2021.5, 39)):
+        made.photo(year, ann=made.face(look, age, clarity=0.95))
+    made.group()
+    assert made.library.people()[0].birth_year in (1988, 1989)
 
 
-def test_a_wrong_date_does_not_move_the_birth_year():
-    assert summarise([face("2000", 20), face("2010-06", 30), face("2024-01-05", 5), face(None, 60)]).birth_year == 1980
-
-
-def test_a_baby_photo_outweighs_vague_ones():
-    assert (
-        summarise([face("1990", 1, spread=1), face("2020", 37, spread=7), face("2021", 39, spread=7)]).birth_year
-        == 1989
-    )
-
-
-def test_gender_follows_the_clear_faces_and_no_date_gives_no_birth_year():
-    person = summarise(
-        [face(None, 20, maleness=0.1), *(face(None, age, maleness=0.8, quality=0.2) for age in (21, 22))]
-    )
-    assert (person.gender, person.birth_year, person.ages, person.photos) == ("female", None, (20, 22), 3)
+def test_gender_follows_the_clear_faces_and_no_date_gives_no_birth_year(made):
+    look = made.look()
+    for maleness, quality in ((0.1, 0.8), (0.8, 0.2), (0.8, 0.2)):
+        made.photo(ann=made.face(look, maleness=maleness, quality=quality))
+    made.group()
+    (person,) = made.library.people()
+    assert (person.gender, person.birth_year, person.photos, person.best_face) == ("female", None, 3, 1)

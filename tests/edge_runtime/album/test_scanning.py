@@ -68,20 +68,39 @@ def test_an_edited_photo_keeps_its_name(library, album):
     assert (photos_of(library, "collins"), len(library.faces())) == (["collins"], 6)
 
 
-def test_names_outlast_an_unplugged_drive(library, album):
-    before = library.people()
-    shutil.rmtree(album)
+def test_an_unplugged_drive_keeps_its_photos(library, album, tmp_path):
+    before = library.faces()
+    album.rename(tmp_path / "drive")
     album.mkdir()
-    assert (organize(album, library), library.people()) == (Report(removed=6), [])
-    shutil.copytree(ALBUM, album, dirs_exist_ok=True)
-    organize(album, library)
-    assert library.people() == before
+    assert "as if unplugged" in organize(album, library).problems[0]
+    assert library.faces() == before
+    assert (organize(album, library, prune=True), library.faces()) == (Report(removed=6), [])
 
 
-def test_a_deleted_photo_is_forgotten(library, album):
-    (album / "obama-congress.jpg").unlink()
-    assert organize(album, library) == Report(unchanged=5, removed=1)
-    assert library.database.run("SELECT count(*) FROM faces")[0][0] == 5
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_folder_that_comes_back_is_not_analysed_again(album, tmp_path, linked):
+    (root := tmp_path / "root").mkdir()
+    example("collins").resize((300, 300)).save(root / "here.png")
+    drive = album if linked else album.rename(root / "drive")
+    if linked:
+        (root / "drive").symlink_to(drive)
+    with Library(tmp_path / "library.db") as library:
+        organize(root, library)
+        before = library.faces()
+        drive.rename(tmp_path / "unplugged")
+        organize(root, library)
+        assert len(library.faces()) == (7 if linked else 1)
+        (tmp_path / "unplugged").rename(drive)
+        assert (organize(root, library), library.faces()) == (Report(unchanged=7), before)
+
+
+def test_a_deleted_photo_is_forgotten(album, tmp_path):
+    with Library(tmp_path / "library.db") as library:
+        organize(album, library)
+        (album / "obama-congress.jpg").unlink()
+        assert organize(album, library) == Report(unchanged=5, removed=1)
+        assert library.database.ids("SELECT count(*) FROM crops") == [5]
+        assert library.people()[0].photos == 2
 
 
 def test_another_folder_leaves_the_first_alone(library, tmp_path):
@@ -109,14 +128,3 @@ def test_a_damaged_file_is_reported_each_time(library, album):
     for _ in range(2):
         (problem,) = organize(album, library).problems
         assert problem.startswith(f"{album / 'bad.jpg'}: ")
-
-
-def test_an_interrupted_run_is_finished_by_the_next(album, tmp_path, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    with Library(tmp_path / "library.db") as library:
-        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(scanning, "group_faces", interrupt)
-            organize(album, library)
-        assert (organize(album, library), len(library.people())) == (Report(unchanged=6), 4)

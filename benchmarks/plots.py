@@ -1,0 +1,55 @@
+"""The docs' plots."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from benchmarks.results import PAGE, Rows
+
+Curves = dict[str, dict[str, list[list[float]]]]  # by "title|x label|y label", then by model: x and y
+TRADED = (
+    "LFW, %",
+    "FG-NET rank-1, %",
+    "FIW, %",
+    "UTKFace age MAE, years",
+    "FG-NET age MAE, years",
+    "UTKFace gender, %",
+)
+
+
+def draw_curves(curves: Curves) -> None:
+    figure = _figure(len(curves))
+    for axes, (labels, lines) in zip(figure.axes, curves.items(), strict=True):
+        title, across, up = labels.split("|")
+        axes.set(title=title, xlabel=across, ylabel=up, xscale="log" if "ROC" in title else "linear")
+        for model, (x, y) in lines.items():
+            axes.plot(x, y, label=model)
+    _save(figure, "curves")
+
+
+def draw_tradeoff(accuracy: Rows, milliseconds: Mapping[str, float]) -> None:
+    rows = [row for row in accuracy if row["measure"] in TRADED]
+    figure = _figure(len(rows))
+    for axes, row in zip(figure.axes, rows, strict=True):
+        for model, time in milliseconds.items():
+            axes.plot(time, np.array(row[model]), "o", label=model)
+        axes.set(title=row["measure"], xlabel="ms a face", xlim=(0, 1.1 * max(milliseconds.values())))
+    _save(figure, "tradeoff")
+
+
+def _figure(count: int) -> Figure:
+    columns = min(count, 3)
+    rows = -(-count // columns)
+    figure = Figure((3.6 * columns, 3 * rows), layout="constrained")
+    for place in range(count):
+        figure.add_subplot(rows, columns, place + 1).grid(alpha=0.3)
+    return figure
+
+
+def _save(figure: Figure, name: str) -> None:
+    figure.axes[0].legend(fontsize="small")
+    file = Path(PAGE.parent, "plots", f"{name}.png")
+    file.parent.mkdir(exist_ok=True)
+    figure.savefig(file, dpi=80)

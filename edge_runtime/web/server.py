@@ -1,0 +1,63 @@
+"""The web application, and the server that runs it."""
+
+import ipaddress
+import logging
+import secrets
+import socket
+from pathlib import Path
+
+import waitress
+from flask import Flask, g, render_template
+from werkzeug.exceptions import HTTPException
+
+from edge_runtime.album.library import Library
+from edge_runtime.errors import KinlensError
+from edge_runtime.web import actions, pages, pictures
+from edge_runtime.web.guard import guard
+
+
+def create_app(library: Path, token: str | None = None) -> Flask:
+    """Without a `token`, it answers only to loopback's names."""
+    app = Flask(__name__)
+    app.config.update(SECRET_KEY=secrets.token_bytes(), MAX_CONTENT_LENGTH=1_000_000)
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    guard(app, token)
+    for module in (pages, actions, pictures):
+        app.register_blueprint(module.routes)
+
+    @app.before_request
+    def open_library() -> None:
+        g.library = Library(library, create=False)
+
+    @app.teardown_request
+    def close_library(_: BaseException | None) -> None:
+        if "library" in g:
+            g.library.database.close()
+
+    @app.errorhandler(KinlensError)
+    def explain(error: KinlensError) -> tuple[str, int]:
+        return render_template("error.html", message=str(error)), 404
+
+    @app.errorhandler(HTTPException)
+    def refuse(error: HTTPException) -> tuple[str, int]:
+        return render_template("error.html", message=error.description), error.code or 500
+
+    return app
+
+
+class Server:
+    def __init__(self, library: Path, host: str = "127.0.0.1", port: int = 0) -> None:
+        try:
+            family, *_, place = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+            listener = socket.create_server(place, family=family)
+        except (OSError, UnicodeError) as error:
+            raise KinlensError(f"cannot listen on {host}, port {port}: {error}") from error
+        address = ipaddress.ip_address(place[0])
+        token = None if address.is_loopback else secrets.token_urlsafe(24)
+        name = socket.gethostname() if address.is_unspecified else f"[{address}]" if address.version == 6 else address
+        self.address = f"http://{name}:{listener.getsockname()[1]}/" + (f"?token={token}" if token else "")
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a wall of faces always queues
+        self._server = waitress.create_server(create_app(library.absolute(), token), sockets=[listener])
+
+    def run(self) -> None:
+        self._server.run()

@@ -1,0 +1,81 @@
+import shutil
+
+import pytest
+
+from edge_runtime import Library, organize
+from edge_runtime.album.progress import scan_lock
+from edge_runtime.web.server import create_app
+from tests.helpers import ALBUM
+
+PAGES = ["/", "/?hidden", "/people/4", "/faces/1", "/review", "/find?person=4&from=3&to=", "/unsorted", "/library"]
+
+
+@pytest.fixture(scope="module")
+def organized(tmp_path_factory):
+    with Library(tmp_path_factory.mktemp("web") / "library.db") as library:
+        organize(ALBUM, library)
+    return library.path
+
+
+@pytest.fixture
+def library(organized, tmp_path):
+    with Library(shutil.copy(organized, tmp_path)) as library:
+        yield library
+
+
+@pytest.fixture
+def client(library):
+    return create_app(library.path).test_client()
+
+
+def test_names_stay_text_on_every_page(client, library):
+    library.name(4, name := "\"><script>alert('x')</script>{{7*7}}")
+    for page in [*PAGES, f"/?name={name}", f"/find?person={name}x"]:
+        assert "<script>alert" not in client.get(page).text, page
+    assert "&lt;script&gt;alert(&#39;x&#39;)&lt;/script&gt;{{7*7}}" in client.get("/").text
+
+
+def test_pages_answer_while_a_scan_holds_the_library(client, library):
+    assert client.get("/progress").json == {}
+    with scan_lock(library.path), library.database.transaction():
+        assert [client.get(page).status_code for page in PAGES] == [200] * len(PAGES)
+        assert client.get("/progress").json == {"folder": str(ALBUM), "done": 6, "total": 6}
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        *({"Host": host} for host in ("album.example", "localhost.example:8347", "127.0.0.1.example")),
+        *({"Origin": origin} for origin in ("http://album.example", "null", "http://localhost:1")),
+        {"Sec-Fetch-Site": "cross-site"},
+    ],
+)
+def test_other_sites_are_refused(client, library, headers):
+    assert client.post("/people/4", data={"name": "Changed"}, headers=headers).status_code == 403
+    assert "Sec-Fetch-Site" in headers or client.get("/faces/1/crop.jpg", headers=headers).status_code == 403
+    assert library.person(4).name is None
+
+
+def test_a_token_is_demanded_for_everything(library):
+    client = create_app(library.path, token="right").test_client()
+    for path in ("/", "/?token=wrong", "/?token=é", "/faces/1/crop.jpg", "/faces.csv", "/progress"):
+        assert client.get(path).status_code == 401
+    assert client.get("/?token=right").location == "/"
+    assert client.get("/faces/1/crop.jpg").mimetype == "image/jpeg"
+
+
+def test_only_the_librarys_photos_are_served(client):
+    assert [client.get(path).mimetype for path in ("/photos/1.jpg", "/faces/1/portrait.jpg")] == ["image/jpeg"] * 2
+    for path in (
+        "/photos/99.jpg",
+        f"/photos/{10**30}.jpg",
+        f"/photos/{ALBUM}/biden.jpg",
+        "/static/../server.py",
+        "/faces/99",
+    ):
+        assert client.get(path, follow_redirects=True).status_code == 404, path
+
+
+def test_a_refused_correction_is_explained(client, library):
+    page = client.post("/people/4", data={"name": "Barack", "born": "soon"}, follow_redirects=True)
+    assert ("soon is not a birth date" in page.text, library.person(4).name) == (True, None)

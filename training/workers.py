@@ -1,0 +1,39 @@
+"""The machines that train together, as `TF_CONFIG` lists them. Each holds a whole copy of the network."""
+
+import json
+import os
+from functools import cache
+
+import tensorflow as tf
+
+
+class Workers:
+    def __init__(self) -> None:
+        config = json.loads(os.environ.get("TF_CONFIG", "{}"))
+        self.count = len(config.get("cluster", {}).get("worker", [None]))
+        self.place = config.get("task", {}).get("index", 0)
+        self._strategy = tf.distribute.MultiWorkerMirroredStrategy() if self.count > 1 else tf.distribute.get_strategy()
+
+    def mean(self, tensors: list[tf.Tensor]) -> list[tf.Tensor]:
+        def reduce(values: list[tf.Tensor]) -> list[tf.Tensor]:
+            return list(tf.distribute.get_replica_context().all_reduce("MEAN", values))
+
+        return list(self._strategy.experimental_local_results(self._strategy.run(reduce, (tensors,)))[0])
+
+    def follow_the_first(self, variables: list[tf.Variable]) -> None:
+        """Give every worker the first one's values, which rounding or a checkpoint may have set apart."""
+        if self.count > 1:
+            share = self.count * (self.place == 0)
+            values = self.mean([tf.cast(variable, tf.float64) * share for variable in variables])
+            for variable, value in zip(variables, values, strict=True):
+                variable.assign(tf.cast(value, variable.dtype))
+
+
+@cache
+def workers() -> Workers:
+    """The first call must come before TensorFlow runs anything."""
+    return Workers()
+
+
+def has_gpu() -> bool:
+    return bool(tf.config.list_physical_devices("GPU"))
