@@ -81,20 +81,20 @@ def time_library(scratch: Path) -> None:
 @main.command("ablation")
 @finished_run
 def train_variants(run: Path) -> None:
-    """Train age and gender in several ways, on the run's data and first teacher."""
+    """Train age and gender in several ways, on the run's trunk and data."""
     from benchmarks import studies
 
-    save("ablation", [studies.ablate(Run.finished(run), title) for title in studies.ABLATIONS])
+    save("ablation", studies.ablation(Run.finished(run)))
 
 
 @main.command("shapes")
 @finished_run
 @savchenko
-def distil_variants(run: Path, peer: Path) -> None:
-    """Distil the run's mentors briefly into networks that are pruned, or see fewer pixels."""
+def cut_variants(run: Path, peer: Path) -> None:
+    """Prune the run's first teacher, or show it fewer pixels."""
     from benchmarks import studies
 
-    save("shapes", [studies.try_shape(Run.finished(run), shape, peer) for shape in studies.SHAPES])
+    save("shapes", studies.shapes(Run.finished(run), peer))
 
 
 @main.command("detection", help=detection.__doc__)

@@ -44,7 +44,7 @@ def _measure(file: Path, size: int) -> dict[str, float]:
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             seconds, megabytes = pool.submit(_group, file).result()
         figures = {"people": len(library.people()), "grouping, s": seconds, "grouping, peak MB": round(megabytes)}
-        steps = (partial(add, 100), partial(tidy, library.database), filler.group)
+        steps: list[Callable[[], None]] = [partial(add, 100), partial(tidy, library.database), filler.group]
         figures["adding 100 photos, s"] = sum(map(_seconds, steps))
         first, second = (person.id for person in library.people()[:2])
         library.edit(first, "First", "1950")

@@ -1,84 +1,121 @@
-"""Short training runs that differ in one thing, judged on the held-out tenth of the training data."""
+"""Variants of the network that differ in one thing, judged on the held-out tenth of the training data."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import tf_keras as keras
 
+from benchmarks.results import Rows
 from benchmarks.savchenko import SIZE, Savchenko
 from benchmarks.timing import interleaved
+from edge_runtime.arrays import Floats, unit
 from edge_runtime.faces.ages import median_ages
 from edge_runtime.faces.align import CROP_SIZE
 from edge_runtime.inference.model import Model
 from export.convert import int8_file
 from training.augment import Augmenter
+from training.batches import LabelledBatches
+from training.branch import add_branch, taps
+from training.checkpoint import load_network
 from training.crops import load_corpus
-from training.distil import distil
+from training.loop import Batch, Loop
 from training.pairs import same_person_pairs
 from training.predict import predict
+from training.prune import prune
 from training.recipe import Run, Schedule
-from training.train import branched, mentors
-from training.tune import tune
+from training.trunk import read_onnx, wire, with_relu, with_view
+from training.tune import label_losses, with_features
 
-# The scales that the branch reads, the trunk's share of the rate, and the weights of the losses.
-ABLATIONS: Mapping[str, tuple[int, float, dict[str, float]]] = {
-    "heads on the frozen embedding": (1, 0, {}),
-    "a branch off the frozen trunk's end": (2, 0, {}),
-    "a branch off its end and its middle": (3, 0, {}),
-    "that, with the trunk tuned too": (3, 0.1, {}),
-    "tuned, label distribution alone": (3, 0.1, {"ordinal": 0}),
-    "tuned, ordinal loss alone": (3, 0.1, {"age": 0}),
-    "tuned, with group-aware pairs": (3, 0.1, {"groups": 2}),
-    "tuned, with group-aware and hard pairs": (3, 0.1, {"groups": 2, "hard_pairs": 1}),
+# The scales that the branch reads, and the weights of the losses.
+ABLATIONS: Mapping[str, tuple[int, dict[str, float]]] = {
+    "heads on the embedding": (1, {}),
+    "a branch off the trunk's end": (2, {}),
+    "a branch off its end and its middle, as shipped": (3, {}),
+    "that, by label distribution alone": (3, {"ordinal": 0}),
+    "that, by the ordinal loss alone": (3, {"age": 0}),
+    "that, with group-aware pairs": (3, {"groups": 2}),
+    "that, with group-aware and hard pairs": (3, {"groups": 2, "hard_pairs": 1}),
 }
-# The crop, the size, the cost and the branch's width: three of the default tier's speed, and three of the fast tier's.
-SHAPES = [(112, 112, 0.61, 128), (96, 96, 0.85, 128), (112, 96, 0.82, 128)]
-SHAPES += [(112, 112, 0.28, 64), (96, 96, 0.4, 64), (96, 80, 0.58, 64)]
-SHAPE_STEPS = 600
+FACES, SCHEDULE = 14_000, Schedule(450, 64, 2e-2, weights={"groups": 0, "hard_pairs": 0})
+# The crop, the size and the cost: the teacher, then three of each of two speeds.
+SHAPES = [
+    (112, 112, 1),
+    (112, 112, 0.62),
+    (96, 96, 0.85),
+    (112, 96, 0.82),
+    (112, 112, 0.28),
+    (96, 96, 0.4),
+    (96, 80, 0.58),
+]
 
 
-def ablate(run: Run, title: str) -> dict[str, object]:
-    scales, trunk, weights = ABLATIONS[title]
-    schedule = Schedule(1000, 192, 2e-2, trunk, {"age": 1, "ordinal": 1, "groups": 0, "hard_pairs": 0} | weights)
-    variant = _variant(run, f"ablation-{list(ABLATIONS).index(title)}", scales=scales, schedules={"tune": schedule})
-    corpus, rng = load_corpus(run), np.random.default_rng(0)
-    augment = Augmenter(corpus.train)
-    tune(network := branched(run.teachers[0], augment, variant), corpus, augment, variant)
-    crops = [crop for crop in corpus.held_out if crop.sample.age is not None]
-    pixels = [augment(crop, rng) if place % 2 else crop.pixels for place, crop in enumerate(crops)]
-    found, (ages, males) = predict(network, pixels), np.array([(c.sample.age, c.sample.male) for c in crops]).T
-    return {
-        "training": title,
-        "age MAE, years": round(float(np.abs(median_ages(found["age"]) - ages).mean()), 2),
-        "gender, %": round(100 * float(np.mean((found["gender"][:, 0] > 0) == males)), 1),
+def ablation(run: Run) -> Rows:
+    """The run's trunk is frozen, so it describes the faces once for all the variants."""
+    corpus, rng, network = load_corpus(run), np.random.default_rng(0), load_network(run.network)
+    augment, crops = Augmenter(corpus.train), [crop for crop in corpus.held_out if crop.sample.age is not None]
+    trunk = {layer.name: layer.output for layer in network.layers} | {
+        "embedding": network.get_layer("branch_embedding").input
     }
+    probe = keras.Model(network.input, {str(place): tensor for place, tensor in enumerate(taps(trunk))})
+    batches, drawn = LabelledBatches(corpus, augment, paired=False), []
+    for _ in range(FACES // 16):
+        faces, *labels = batches(rng, 16)[:3]
+        drawn.append([*(each.astype(np.float16) for each in probe.predict_on_batch(faces).values()), *labels])
+    columns = [np.concatenate(column) for column in zip(*drawn, strict=True)]
+    held_out = predict(probe, [augment(crop, rng) if place % 2 else crop.pixels for place, crop in enumerate(crops)])
+    ages, males = np.array([(crop.sample.age, crop.sample.male) for crop in crops]).T
+
+    def draw(rng: np.random.Generator, size: int) -> Batch:
+        chosen = rng.integers(len(columns[0]), size=size)
+        return tuple(column[chosen].astype(np.float32) for column in columns)
+
+    def train(title: str, scales: int, weights: dict[str, float]) -> dict[str, object]:
+        schedules = {"branch": replace(SCHEDULE, weights=SCHEDULE.weights | weights)}
+        recipe = replace(run.recipe, scales=scales, schedules=schedules)
+        keras.utils.set_random_seed(recipe.seed)
+        inputs = taps(trunk)[-scales:]
+        branch = with_features(
+            keras.Model(inputs, add_branch(trunk, augment.unlabelled(np.random.default_rng(0), 64), recipe))
+        )
+        variant = replace(run, folder=run.folder / f"ablation-{list(ABLATIONS).index(title)}", recipe=recipe)
+        Loop(variant, "branch", branch.trainable_variables).run(
+            draw, lambda _, *batch: label_losses(branch(list(batch[3 - scales : 3])), *batch[3:])
+        )
+        found = branch.predict(list(held_out.values())[-scales:], verbose=0)
+        return {
+            "age and gender from": title,
+            "age MAE, years": round(float(np.abs(median_ages(found["age"]) - ages).mean()), 2),
+            "gender, %": round(100 * float(np.mean((found["gender"][:, 0] > 0) == males)), 1),
+        }
+
+    return [train(title, *settings) for title, settings in ABLATIONS.items()]
 
 
-def try_shape(run: Run, shape: tuple[int, int, float, int], savchenko: Path) -> dict[str, object]:
-    corpus, fields = load_corpus(run), dict(zip(("crop", "size", "cost", "branch"), shape, strict=True))
-    schedules = {"distil": replace(run.recipe.stage("distil"), steps=SHAPE_STEPS)}
-    variant, augment = (
-        _variant(run, f"shape-{SHAPES.index(shape)}", schedules=schedules, **fields),
-        Augmenter(corpus.train),
-    )
-    student, file = distil(mentors(corpus, augment, run), augment, variant), variant.folder.with_suffix(".tflite")
-    file.write_bytes(int8_file(student, CROP_SIZE, augment.unlabelled(np.random.default_rng(0), 4)))
-    ours = partial(Model(file), np.zeros((CROP_SIZE, CROP_SIZE, 3), np.int8))
-    peer = partial(Savchenko(savchenko).model, np.zeros((SIZE, SIZE, 3), np.float32))
-    times, crops = (
-        interleaved({"ours": ours, "peer": peer}, rounds=100),
-        [c for c in corpus.held_out if c.sample.person],
-    )
-    identities = predict(student, [crop.pixels for crop in crops])["identity"]
-    return fields | {
-        "ms": round(times["ours"], 2),
-        "times as fast as Savchenko's": round(times["peer"] / times["ours"], 1),
-        "same-person AUC, %": round(100 * same_person_pairs([crop.sample for crop in crops]).auc(identities), 2),
-    }
-
-
-def _variant(run: Run, name: str, **changes: Any) -> Run:
-    return replace(run, folder=run.folder / name, recipe=replace(run.recipe, **changes))
+def shapes(run: Run, savchenko: Path) -> Rows:
+    """The first teacher, cut down and not yet distilled."""
+    corpus, teacher = load_corpus(run), read_onnx(run.teachers[0])
+    probes = Augmenter(corpus.train).unlabelled(np.random.default_rng(0), 192)
+    crops = [crop for crop in corpus.held_out if crop.sample.person][:600]
+    pairs, rows = same_person_pairs([crop.sample for crop in crops]), Rows()
+    peer, wanted = partial(Savchenko(savchenko).model, np.zeros((SIZE, SIZE, 3), np.float32)), list[Floats]()
+    for crop, size, cost in SHAPES:
+        tensors = wire(prune(with_view(teacher, crop, size), probes, cost, 0)[0])
+        network, file = keras.Model(tensors["face"], {"embedding": tensors["embedding"]}), run.folder / "shape.tflite"
+        found = predict(network, [each.pixels for each in crops])["embedding"][:, 0, 0]
+        wanted = wanted or [found]
+        file.write_bytes(int8_file(with_relu(network), CROP_SIZE, probes[:4]))
+        times = interleaved(
+            {"ours": partial(Model(file), np.zeros(probes.shape[1:], np.int8)), "peer": peer}, rounds=60
+        )
+        rows.append(
+            {
+                **{"crop": crop, "size": size, "cost": cost},
+                "times as fast as Savchenko's": round(times["peer"] / times["ours"], 1),
+                "cosine to the teacher": round(float((unit(found) * unit(wanted[0])).sum(axis=1).mean()), 2),
+                "same-person AUC, %": round(100 * pairs.auc(found - found.mean(axis=0)), 1),
+            }
+        )
+    return rows

@@ -82,4 +82,4 @@ def _chances(ages: Floats) -> Floats:
     chances[aged] = np.bincount(bands)[bands] ** -BALANCE
     for part, share in ((aged, 1 - GENDER_ONLY), (~aged, GENDER_ONLY)):
         chances[part] *= share / max(chances[part].sum(), 1e-9)
-    return chances / chances.sum()
+    return chances / float(chances.sum())

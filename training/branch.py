@@ -15,12 +15,17 @@ from training.losses import Outputs
 from training.recipe import Recipe
 
 
-def add_branch(trunk: dict[str, tf.Tensor], probes: Floats, recipe: Recipe) -> Outputs:
-    sums, width = [x for name, x in trunk.items() if name.startswith("add")], recipe.branch
+def taps(trunk: dict[str, tf.Tensor]) -> list[tf.Tensor]:
+    """What the branch may read: the trunk's middle, its end, and the embedding."""
+    sums = [x for name, x in trunk.items() if name.startswith("add")]
     earlier = [x for x in sums if x.shape[1] == 2 * sums[-1].shape[1]]
     if not earlier:
         raise KinlensError("the teacher needs residual blocks at its last two resolutions, the last half as fine")
-    middle, late, embedding = earlier[len(earlier) // 2], sums[-1], trunk["embedding"]
+    return [earlier[len(earlier) // 2], sums[-1], trunk["embedding"]]
+
+
+def add_branch(trunk: dict[str, tf.Tensor], probes: Floats, recipe: Recipe) -> Outputs:
+    (middle, late, embedding), width = taps(trunk), recipe.branch
     entries = []
 
     def conv(x: tf.Tensor, name: str, width: int, activation: str | None = "relu") -> tf.Tensor:
@@ -48,9 +53,9 @@ def add_branch(trunk: dict[str, tf.Tensor], probes: Floats, recipe: Recipe) -> O
         x = depthwise(conv(x, "widen", 3 * width), "pool", x.shape[1], padding="valid", activation=None)
         features = add("both", conv(x, "pooled", 2 * width, None), features)
     x = conv(keras.layers.ReLU(name="branch_relu")(features), "hidden", 2 * width)
-    taps = keras.Model(trunk["face"], {layer.name: layer.input for layer in entries})(probes)
+    seen = keras.Model(trunk["face"], {layer.name: layer.input for layer in entries})(probes)
     for layer in entries:  # start from features of mean 0 and variance 1
-        kernel, samples = layer.get_weights()[0], taps[layer.name].numpy().reshape(-1, layer.input.shape[-1])
+        kernel, samples = layer.get_weights()[0], seen[layer.name].numpy().reshape(-1, layer.input.shape[-1])
         kernel /= (samples @ kernel[0, 0]).std()
         layer.set_weights([kernel, -samples.mean(axis=0) @ kernel[0, 0]])
     sizes = {"age": OLDEST + 1, "gender": 1}

@@ -36,6 +36,7 @@ class Corpus:
     train: list[Crop]
     held_out: list[Crop]
     relations: list[Relation]
+    cohorts: list[list[Crop]]  # `train`, by data set
 
 
 def load_sets(run: Run) -> list[DataSet]:
@@ -51,13 +52,15 @@ def load_sets(run: Run) -> list[DataSet]:
 
 def load_corpus(run: Run) -> Corpus:
     sets = load_sets(run)
-    crops = [crop for data in sets for crop in _cached_crops(data.samples, run.folder / "crops")]
+    by_set = [_cached_crops(data.samples, run.folder / "crops") for data in sets]
+    crops = [crop for each in by_set for crop in each]
     if all(crop.sample.held_out for crop in crops):
         raise KinlensError(f"{run.data} has too few faces: all of them fall in the tenth that is held out")
     return Corpus(
         train=[crop for crop in crops if not crop.sample.held_out],
         held_out=[crop for crop in crops if crop.sample.held_out],
         relations=[pair for data in sets for pair in data.relations],
+        cohorts=[[crop for crop in each if not crop.sample.held_out] for each in by_set],
     )
 
 

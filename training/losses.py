@@ -7,7 +7,7 @@ import tensorflow as tf
 
 Outputs = dict[str, tf.Tensor]
 
-AGE_GROUPS, OVERLAP = np.float32([0, 4, 8, 13, 20, 30, 40, 50, 60, 70, 200]), 2  # years
+AGE_GROUPS, OVERLAP = np.array([0, 4, 8, 13, 20, 30, 40, 50, 60, 70, 200], np.float32), 2  # years
 NEAR, FAR = 0.75, 0.25  # cosines
 
 

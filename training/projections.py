@@ -24,6 +24,7 @@ from training.predict import predict
 OUTPUTS = {"identity": (256, 0), "kinship": (192, 1)}
 CAUTIONS = (1000, 10, 3, 1, 0.3, 0.1)  # how little the pairs are believed; the held-out people choose
 AGE_BANDS, BAND_FACES = (0, 2, 6, 14, 30, 55, 200), 400
+COHORT_FACES, CEILING = 1500, 1.6
 FACES_EACH = 5
 ENOUGH = 2000  # pairs, to refit
 
@@ -51,6 +52,26 @@ def fit_projections(network: keras.Model, corpus: Corpus, seed: int) -> keras.Mo
         kernel /= ((features - centre) @ kernel).std()
         outputs[name] = projection(name, source, kernel, -centre @ kernel)
     return keras.Model(network.input, outputs)
+
+
+def level_identity(network: keras.Model, corpus: Corpus) -> None:
+    """Damp the directions that stand out in any one data set: what strangers of one country have in common."""
+    layer, probe = (
+        network.get_layer("identity_projection"),
+        keras.Model(network.input, {"identity": network.output["identity"]}),
+    )
+    turn = np.eye(layer.filters)
+    for cohort in corpus.cohorts:
+        strangers = list({crop.sample.home or place: crop for place, crop in enumerate(cohort)}.values())
+        if len(strangers) >= COHORT_FACES:
+            faces = [crop.pixels for crop in strangers[:: len(strangers) // COHORT_FACES]]
+            vectors = unit(predict(probe, faces)["identity"] @ turn)
+            powers, directions = np.linalg.eigh(vectors.T @ vectors)
+            ceiling = CEILING * np.median(
+                np.repeat(powers, np.rint(powers).astype(int))
+            )  # the usual power of a direction
+            turn = turn @ (directions / np.sqrt(np.maximum(powers / ceiling, 1))) @ directions.T
+    layer.set_weights([weights @ turn for weights in layer.get_weights()])
 
 
 def projection(name: str, source: tf.Tensor, kernel: Floats, bias: Floats) -> tf.Tensor:

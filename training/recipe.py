@@ -32,6 +32,7 @@ class Recipe:
     kind: Literal["faces", "detector"] = "faces"
     sets: list[str] = field(default_factory=lambda: ["folder"])
     seed: int = 0
+    mentor: str | None = None  # a shipped model to imitate, in place of the teachers
     cost: float = 1  # the share of its running time that the trunk is pruned to
     crop: int = CROP_SIZE  # the middle of the face that the network looks at ...
     size: int = CROP_SIZE  # ... and what it shrinks that to

@@ -13,7 +13,7 @@ from training.checkpoint import load_network, save_network
 from training.crops import Corpus, load_corpus
 from training.detector import train_detector
 from training.distil import distil
-from training.projections import fit_projections
+from training.projections import fit_projections, level_identity
 from training.recipe import CHECKPOINTS, Run
 from training.trunk import read_onnx, wire
 from training.tune import tune
@@ -34,28 +34,38 @@ def train(run: Run) -> None:
 
 
 def _train_faces(run: Run) -> keras.Model:
-    corpus = load_corpus(run)
+    """A stage that the recipe has no schedule for is left out."""
+    corpus, recipe = load_corpus(run), run.recipe
     augment = Augmenter(corpus.train)
-    if run.teachers:
-        return distil(mentors(corpus, augment, run), augment, run)
-    network = load_network(CHECKPOINTS / "default.npz")
-    tune(network, corpus, augment, run)
-    return fit_projections(network, corpus, run.recipe.seed)
+    if "distil" in recipe.schedules:
+        network = distil(_mentors(corpus, augment, run), augment, run)
+    else:
+        network = fit_projections(load_network(CHECKPOINTS / "default.npz"), corpus, recipe.seed)
+    for stage in ("branch", "tune"):
+        if stage in recipe.schedules:
+            tune(network, corpus, augment, run, stage)
+    if "distil" in recipe.schedules:
+        level_identity(network, corpus)
+    return network
 
 
-def mentors(corpus: Corpus, augment: Augmenter, run: Run) -> list[keras.Model]:
-    """Each teacher at its full size, with all four outputs, tuned to the labels."""
+def _mentors(corpus: Corpus, augment: Augmenter, run: Run) -> list[keras.Model]:
+    """A shipped network, or each teacher at its full size, with all four outputs."""
+    if run.recipe.mentor:
+        return [load_network(CHECKPOINTS / f"{run.recipe.mentor}.npz")]
     recipe, networks = replace(run.recipe, branch=MENTOR_BRANCH), []
     for number, teacher in enumerate(run.teachers):
         own = replace(run, folder=run.folder / "mentors" / str(number), recipe=recipe)
         if not own.network.exists():
-            tune(network := fit_projections(branched(teacher, augment, own), corpus, recipe.seed), corpus, augment, own)
+            network = fit_projections(_branched(teacher, augment, own), corpus, recipe.seed)
+            if "mentor" in recipe.schedules:
+                tune(network, corpus, augment, own, "mentor")
             save_network(network, own.network)
         networks.append(load_network(own.network))
     return networks
 
 
-def branched(teacher: Path, augment: Augmenter, run: Run) -> keras.Model:
+def _branched(teacher: Path, augment: Augmenter, run: Run) -> keras.Model:
     """A published network with an untrained branch."""
     keras.utils.set_random_seed(run.recipe.seed)
     trunk, probes = wire(read_onnx(teacher)), augment.unlabelled(np.random.default_rng(run.recipe.seed), 64)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from sqlite3 import Row
 from typing import Self
 
 from platformdirs import user_data_path
@@ -34,6 +35,13 @@ class StoredFace:
     taken: str | None
     taken_source: str | None
     time: float | None
+
+    @classmethod
+    def of(cls, row: Row) -> "StoredFace":
+        id, path, x1, y1, x2, y2, person, name, age, estimate, low, high, maleness, gender, *rest = row
+        ages = (low, high) if age == estimate else (age, age)
+        box, gender = (x1, y1, x2, y2), gender or gender_of(maleness)
+        return cls(id, os.fsdecode(path), box, person, name, float(age), ages, gender, *rest)
 
 
 def listed(ids: Iterable[int]) -> str:
@@ -84,19 +92,13 @@ class Catalogue:
         self, condition: str, *values: object, order: str = "path, first_seen, x1", page: tuple[int, int] = (0, -1)
     ) -> list[StoredFace]:
         rows = self.database.stream(
-            f"SELECT faces.id, path, x1, y1, x2, y2, person, name, {AGE}, age, age_low, age_high, maleness, gender,"
-            f" quality, taken, taken_source, time FROM {FACES} WHERE {SHOWN} AND ({condition}) ORDER BY {order}"
-            " LIMIT ?, ?",
+            f"SELECT faces.id, path, x1, y1, x2, y2, person, name, {AGE} AS years, age, age_low, age_high, maleness,"
+            f" gender, quality, taken, taken_source, time FROM {FACES} WHERE {SHOWN} AND ({condition})"
+            f" ORDER BY {order} LIMIT ?, ?",
             *values,
             *page,
         )
-        return [
-            StoredFace(
-                *(id, os.fsdecode(path), (x1, y1, x2, y2), who, name, float(age)),
-                *((low, high) if age == estimate else (age, age), gender or gender_of(male), *rest),
-            )
-            for id, path, x1, y1, x2, y2, who, name, age, estimate, low, high, male, gender, *rest in rows
-        ]
+        return list(map(StoredFace.of, rows))
 
     def people_where(self, condition: str, *values: object, page: tuple[int, int] = (0, -1)) -> list[Person]:
         """`page` is how many to skip, and how many to give."""

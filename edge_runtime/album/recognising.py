@@ -38,10 +38,11 @@ def recognise(library: Catalogue, path: Path) -> list[StoredFace]:
     in_video = {face: int(row.argmax()) for face, row in enumerate(margins) if faces[face].span and (row > 0).any()}
     people = {face: int(album.people[known[place]]) for face, place in (best_pairs(margins, 0) | in_video).items()}
     names = dict(map(tuple, database.run("SELECT id, name FROM people")))
+    date, source = (taken.date, taken.source) if taken else (None, None)
     return [
         StoredFace(
             *(0, str(path), face.box, people.get(place), names.get(people.get(place)), face.age, face.age_range),
-            *(face.gender, face.quality, taken and taken.date, taken and taken.source, face.time),
+            *(face.gender, face.quality, date, source, face.time),
         )
         for place, face in enumerate(faces)
     ]

@@ -49,8 +49,8 @@ def covered(faces: Floats, regions: Sequence[Floats], orientation: int) -> dict[
 
 
 def shares(faces: Sequence[Row], size: tuple[int, int]) -> Floats:
-    boxes: Floats = np.reshape([[face[side] for side in ("x1", "y1", "x2", "y2")] for face in faces], (-1, 4))
-    return boxes / np.tile(size, 2)
+    boxes = [np.divide([face[side] for side in ("x1", "y1", "x2", "y2")], size * 2) for face in faces]
+    return np.reshape(boxes, (-1, 4))
 
 
 def name_faces(database: Database, photo: int, size: tuple[int, int], names: NamedBoxes) -> None:

@@ -88,10 +88,11 @@ class Search(Catalogue):
         )
         pairs.sort(key=lambda row: -row[2] * (row[3] * row[4]) ** 0.25 * (1 + row[5]))
         wanted = islice((row for row in pairs if not self._are_two(*row[:2])), skip, skip + count)
-        return [
-            Question(*sorted(map(self.person, row[:2]), key=lambda person: -person.photos), row["chance"])
-            for row in wanted
-        ]
+        questions = []
+        for row in wanted:
+            first, second = sorted(map(self.person, row[:2]), key=lambda person: -person.photos)
+            questions.append(Question(first, second, row["chance"]))
+        return questions
 
     def progress(self) -> Progress | None:
         """How far a running `organize` has come, in any process."""

@@ -68,7 +68,7 @@ class Packet:
             self._root = etree.fromstring(content, parser) if content else _node(None, f"{X}xmpmeta")
         except etree.XMLSyntaxError as error:
             raise PhotoError(f"not valid XMP ({error.msg})") from error
-        if self._root.getroottree().docinfo.doctype or not self._root.tag.startswith((X, RDF)):  # type: ignore[attr-defined]
+        if self._root.getroottree().docinfo.doctype or not self._root.tag.startswith((X, RDF)):  # type: ignore[union-attr]
             raise PhotoError("not valid XMP")
 
     def regions(self) -> Iterator[Region]:

@@ -6,8 +6,8 @@ import secrets
 import socket
 from pathlib import Path
 
-import waitress
 from flask import Flask, g, render_template
+from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from edge_runtime.album.library import Library
@@ -57,7 +57,7 @@ class Server:
         name = socket.gethostname() if address.is_unspecified else f"[{address}]" if address.version == 6 else address
         self.address = f"http://{name}:{listener.getsockname()[1]}/" + (f"?token={token}" if token else "")
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a wall of faces always queues
-        self._server = waitress.create_server(create_app(library.absolute(), token), sockets=[listener])
+        self._server = create_server(create_app(library.absolute(), token), sockets=[listener])
 
     def run(self) -> None:
         self._server.run()

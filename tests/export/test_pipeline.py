@@ -24,9 +24,11 @@ from training.train import train
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    schedules = {"distil": Schedule(40, 16, 1e-2), "branch": Schedule(150, 16, 2e-2), "qat": Schedule(10, 16, 2e-4)}
-    recipe = replace(Recipe.load("own"), name="tiny", schedules=schedules, cost=0.99)
-    run = Run(folder, recipe, drawn_folder(tmp_path_factory.mktemp("faces")), tiny_recogniser(folder / "tiny.onnx"))
+    weights = {"keep": 0.5, "groups": 1, "hard_pairs": 0.2}
+    schedules = {"mentor": Schedule(150, 32, 2e-2, 0.2, weights), "distil": Schedule(200, 16, 2e-2, 0.5)}
+    schedules |= {"qat": Schedule(10, 16, 2e-4)}
+    recipe = replace(Recipe.load("own"), name="tiny", schedules=schedules, cost=0.99, crop=104, size=96, branch=32)
+    run = Run(folder, recipe, drawn_folder(tmp_path_factory.mktemp("faces")), (tiny_recogniser(folder / "tiny.onnx"),))
     train(run)
     return Run.finished(folder)
 
@@ -78,11 +80,11 @@ def test_training_carries_on_from_the_shipped_checkpoint(tmp_path):
     assert np.mean(after["gender"][1::2]) > np.mean(after["gender"][::2]) + 1
 
 
-@pytest.mark.parametrize("name", ["default", "group"])
+@pytest.mark.parametrize("name", ["default", "fast", "group"])
 def test_shipped_models_are_fit_and_match_their_checkpoints(name):
     content, spec = (MODELS / f"{name}.tflite").read_bytes(), ModelSpec.load(name)
     check_int8(content)
-    assert len(content) <= 4.5e6
+    assert len(content) <= (1.8e6 if name == "fast" else 4.5e6)
     pixels = np.asarray(example("collins").resize(spec.input["shape"][1:3], box=(160, 50, 290, 180)))
     wanted = load_network(CHECKPOINTS / f"{name}.npz")(normalise(pixels)[None])
     for output, found in NamedModel(spec)(pixels).items():
@@ -106,7 +108,7 @@ def test_the_detector_takes_the_same_path(tmp_path):
     lists = {f"{key}_list": cells(cells(*values)) for key, values in columns.items()}
     savemat(tables / "wider_face_train.mat", lists | {"event_list": cells("event")})
     recipe = replace(Recipe.load("group"), schedules=dict.fromkeys(("tune", "qat"), Schedule(3, 4, 1e-4)), drift={})
-    train(run := Run(tmp_path / "run", recipe, tmp_path, tiny_yunet(tmp_path / "yunet.onnx")))
+    train(run := Run(tmp_path / "run", recipe, tmp_path, (tiny_yunet(tmp_path / "yunet.onnx"),)))
     spec, pixels = ModelSpec.load(export(run, tmp_path)), np.asarray(Image.open(images / "photo0.jpg"))[:96]
     logits, _ = detector.flatten(load_network(run.network)(normalise(pixels)[None]))
     best = GroupDetector(spec, min_score=0).detect(pixels)[0]

@@ -1,7 +1,7 @@
 import pytest
 
 from edge_runtime import KinlensError
-from training.datasets import Sample
+from training.datasets import Relation, Sample
 from training.folder import labelled_folder
 from training.pairs import related_pairs
 
@@ -24,7 +24,7 @@ def read(tmp_path):
 def test_a_clean_file(read):
     data = read(CLEAN)
     assert [(sample.age, sample.male) for sample in data.samples] == [(0.5, False), (40, True)]
-    assert data.relations == [("lee/tom", "lee/zoë")]
+    assert data.relations == [Relation("lee/tom", "lee/zoë")]
 
 
 @pytest.mark.parametrize(
@@ -64,4 +64,4 @@ def test_another_encoding_is_named(read):
 
 def test_faces_from_one_picture_are_never_a_pair(tmp_path):
     samples = [Sample(tmp_path, person=person, photo=photo) for person, photo in ("a1", "b1", "b2")]
-    assert related_pairs(samples, [("a", "b")]).matching.tolist() == [[0, 2]]
+    assert related_pairs(samples, [Relation("a", "b")]).matching.tolist() == [[0, 2]]

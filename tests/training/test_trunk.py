@@ -7,7 +7,7 @@ from edge_runtime.arrays import unit
 from tests.synthetic import tiny_recogniser
 from training.prune import prune
 from training.rectify import rectify
-from training.trunk import Trunk, read_onnx
+from training.trunk import read_onnx, wire, with_relu, with_view
 
 FACES = np.random.default_rng(0).uniform(-1, 1, (32, 112, 112, 3)).astype(np.float32)
 
@@ -17,9 +17,10 @@ def teacher(tmp_path_factory):
     return tiny_recogniser(tmp_path_factory.mktemp("teacher") / "tiny.onnx")
 
 
-def embed(steps, leak=1.0):
-    tensors = Trunk(steps).wire(leak)
-    return keras.Model(tensors["face"], tensors["identity"])(FACES).numpy()
+def embed(steps, relu=False, faces=FACES):
+    tensors = wire(steps)
+    network = keras.Model(tensors["face"], tensors["embedding"])
+    return (with_relu(network) if relu else network)(faces).numpy()[:, 0, 0]
 
 
 def test_keras_computes_what_onnx_does(teacher):
@@ -31,7 +32,7 @@ def test_rectifying_changes_nothing_but_suits_relu(teacher):
     steps = read_onnx(teacher)
     rectified, wanted = rectify(steps, FACES), embed(steps)
     assert embed(rectified) == pytest.approx(wanted, abs=1e-3)
-    assert np.abs(embed(rectified, None) - wanted).mean() < np.abs(embed(steps, None) - wanted).mean()
+    assert np.abs(embed(rectified, relu=True) - wanted).mean() < np.abs(embed(steps, relu=True) - wanted).mean()
 
 
 def test_pruning_gives_up_the_channels_that_do_nothing(teacher):
@@ -41,3 +42,11 @@ def test_pruning_gives_up_the_channels_that_do_nothing(teacher):
     pruned, _ = prune(steps, FACES, 0.99, seed=0)
     assert pruned[steps.index(reader)].weights[0].shape[2] == 16
     assert (unit(embed(pruned)) * unit(embed(steps))).sum(axis=1).min() > 0.999
+
+
+def test_a_narrower_view_ignores_the_border(teacher):
+    steps, framed = with_view(read_onnx(teacher), 96, 80), FACES.copy()
+    framed[:, :12] = framed[:, :, :8] = 0
+    assert np.array_equal(embed(steps, faces=framed), embed(steps))
+    framed[:, 12] = 0
+    assert not np.array_equal(embed(steps, faces=framed), embed(steps))

@@ -89,3 +89,26 @@ def test_help_loads_no_model(kinlens):
     result = kinlens("--help", script=report + MAIN)
     assert "organize" in result.stdout
     assert result.stdout.endswith("set()\n")
+
+
+def test_correcting_finding_and_exporting(kinlens, album, tmp_path):
+    kinlens("organize", "album")
+    for words in (
+        ["name", 4, "Barack"],
+        ["set", "barack", "--born", "1961-08-04"],
+        ["merge", 1, 2],
+        ["undo"],
+        ["hide", 3],
+    ):
+        assert kinlens(*words).returncode == 0
+    assert [person["photos"] for person in rows(kinlens("people", "--json"))] == [3, 1, 1]
+    assert [face["taken"][:4] for face in rows(kinlens("find", "Barack", "--age", "50-51", "--json"))] == ["2012"]
+    Image.open(album / "obama-portrait.jpg").save(tmp_path / "undated.png")
+    (face,) = rows(kinlens("find", "undated.png", "--json"))
+    assert (face["id"], face["name"], face["year"]) == (None, "Barack", pytest.approx(2012, abs=8))
+    assert (
+        kinlens("export", "--xmp", "--csv", "faces.csv").stdout
+        == "Rows written to faces.csv: 5.\nSidecars written: 3.\n"
+    )
+    assert kinlens("forget", "Barack", "--yes").returncode == 0
+    assert [person["name"] for person in rows(kinlens("organize", "album", "--json"))] == [None, None]
