@@ -7,7 +7,7 @@ from typing import Any
 import click
 import cv2
 
-from benchmarks import accuracy, commands, detection, grouping, latency, photos, plots, scale
+from benchmarks import accuracy, commands, detection, families, grouping, latency, photos, plots, scale
 from benchmarks.describing import Contestants
 from benchmarks.results import load, save
 from benchmarks.savchenko import convert
@@ -70,6 +70,15 @@ def run_protocols(data: Path, peer: Path, cache: Path | None) -> None:
 @click.pass_obj
 def group_albums(scratch: Path, data: Path, peer: Path, cache: Path | None) -> None:
     save("grouping", grouping.measure(data, Contestants(TIERS, peer, cache), scratch))
+
+
+@main.command("families", help=families.__doc__)
+@data
+@cache
+@click.pass_obj
+def find_kin(scratch: Path, data: Path, cache: Path | None) -> None:
+    for name, rows in families.measure(data, Contestants({"default": "default"}, None, cache), scratch).items():
+        save(name, rows)
 
 
 @main.command("scale", help=scale.__doc__)

@@ -49,9 +49,10 @@ def _measure(file: Path, size: int) -> dict[str, float]:
         first, second = (person.id for person in library.people()[:2])
         library.edit(first, "First", "1950")
         figures["a correction to the largest person, s"] = _seconds(partial(library.name, first, "Largest"))
+        figures["families, s"] = _seconds(library.families)
     pages = {
         **{"people": "/", "the largest person": f"/people/{first}", "a photo": "/faces/1", "review": "/review"},
-        **{"find": f"/find?person={first}&with={second}", "unsorted": "/unsorted"},
+        **{"find": f"/find?person={first}&with={second}", "unsorted": "/unsorted", "families": "/families"},
     }
     client = create_app(file).test_client()
     times = interleaved({name: partial(client.get, path) for name, path in pages.items()}, rounds=5)

@@ -66,6 +66,16 @@ def fiw(root: Path) -> PairList:
     return PairList.of(rows)
 
 
+def fiw_triplets(root: Path) -> list[tuple[Path, Path, Path, bool]]:
+    """A child, a father and a mother, where the child comes from another photo; and whether it is theirs."""
+    rows = []
+    for line in (root / "labels/fiw_val_triplets.txt").read_text().replace("Validation", "FIW").splitlines():
+        father, mother, child = (root / name for name in line.split()[:3])
+        if child.name.split("_")[0] not in {parent.name.split("_")[0] for parent in (father, mother)}:
+            rows.append((child, father, mother, line.split()[-1] == "1"))
+    return rows
+
+
 def kinface(root: Path) -> PairList:
     return PairList.of(
         [

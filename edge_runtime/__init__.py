@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from edge_runtime.album.library import Library
     from edge_runtime.album.scanning import organize
     from edge_runtime.faces.analyzer import FaceAnalyzer
-    from edge_runtime.faces.face import Comparison, Face
+    from edge_runtime.faces.comparing import Comparison
+    from edge_runtime.faces.face import Face
 
 __all__ = [
     "Comparison",
@@ -23,7 +24,7 @@ __all__ = [
     "organize",
 ]
 _HOMES = {
-    "Comparison": "faces.face",
+    "Comparison": "faces.comparing",
     "Face": "faces.face",
     "FaceAnalyzer": "faces.analyzer",
     "Library": "album.library",

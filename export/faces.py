@@ -9,6 +9,7 @@ from edge_runtime.arrays import Floats, Pixels, sigmoid, unit
 from edge_runtime.faces.ages import median_ages
 from edge_runtime.faces.align import CROP_SIZE
 from export.calibration import fit_curve, fit_gender_slopes, fit_stretches
+from export.families import fit_kinship
 from export.subject import Answers
 from training.augment import Augmenter
 from training.crops import load_corpus
@@ -20,7 +21,7 @@ from training.recipe import Run
 
 ENOUGH = 50  # held-out faces or pairs; with fewer, a figure is neither reported nor calibrated
 GROUPING_THRESHOLDS = np.arange(0.2, 0.71, 0.02)
-CALIBRATED = {"age_below", "gender_slope", "same_person_slope", "related_slope"}  # one of each kind
+CALIBRATED = {"age_below", "gender_slope", "same_person_slope", "related_slope", "tree_weights"}  # one of each kind
 
 
 class FaceSubject:
@@ -37,7 +38,8 @@ class FaceSubject:
             self._augment(crop, rng) if place % 2 and not crop.sample.person else crop.pixels[..., :3]
             for place, crop in enumerate(crops)
         ]
-        samples = [crop.sample for crop in crops]
+        self._samples = samples = [crop.sample for crop in crops]
+        self._relations = corpus.relations
         self._ages, self._males = np.array([(sample.age, sample.male) for sample in samples], float).T
         self._aged, self._gendered = np.flatnonzero(~np.isnan(self._ages)), np.flatnonzero(~np.isnan(self._males))
         self._people = {place: sample.person for place, sample in enumerate(samples) if sample.person}
@@ -81,6 +83,8 @@ class FaceSubject:
             fitted[f"{question}_slope"], fitted[f"{question}_threshold"] = fit_curve(
                 *pairs.cosines(unit(answers[output]))
             )
+        if ("related", "kinship") in self._pairs:
+            fitted |= fit_kinship(answers, self._samples, self._relations, fitted)
         if ("same_person", "identity") in self._pairs:
             identities, people = unit(answers["identity"][list(self._people)]), list(self._people.values())
             scores = np.array([grouping_score(identities, people, each) for each in GROUPING_THRESHOLDS])

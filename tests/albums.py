@@ -10,7 +10,7 @@ from edge_runtime.arrays import unit
 from edge_runtime.inference.manifest import ModelSpec
 from tests.helpers import made_face
 
-SPEC = ModelSpec.load("default")
+SPEC, GREY = ModelSpec.load("default"), np.full((112, 112, 3), 128, np.uint8)
 
 
 class MadeAlbum:
@@ -31,7 +31,7 @@ class MadeAlbum:
         """Two faces of one look have a cosine of about `clarity` squared. The age is misjudged a little."""
         guess, reach = max(age + self.rng.normal(0, 0.4 + age / 12), 0), 1 + age / 6
         ages = {"age": guess, "age_range": (max(guess - reach, 0), guess + reach)}
-        return made_face(self.look(look, clarity), (0, 0, size, size), **ages | fields)
+        return made_face(self.look(look, clarity), (0, 0, size, size), crop=GREY, **ages | fields)
 
     def photo(self, year=None, **faces):
         placed = [
@@ -57,3 +57,16 @@ class MadeAlbum:
 
     def id(self, who):
         return self.faces(who)[0].person
+
+
+def household(made, name, dated=True, likeness=0.25, years=6):
+    """Two parents, and two children who resemble each by this cosine."""
+    mum, dad = made.look(), made.look()
+    looks = {"mum": mum, "dad": dad} | {
+        child: made.look(unit(mum + dad), likeness * 2**0.5) for child in ("girl", "boy")
+    }
+    for year in range(2014, 2014 + years):
+        people = zip(looks.items(), (1981, 1979, 2008, 2011), (0.02, 0.98, 0.1, 0.9), strict=True)
+        faces = {f"{name} {who}": made.face(look, year - born, maleness=male) for (who, look), born, male in people}
+        made.photo(year if dated else None, **faces)
+    return looks

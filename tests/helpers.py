@@ -34,7 +34,7 @@ def collage(size, *placed):
 def made_face(identity, box=(0, 0, 50, 50), **fields):
     vector = unit(np.array(identity, np.float32))
     usual = {"score": 0.9, "age": 30, "age_range": (25, 35), "maleness": 0.9, "quality": 0.8}
-    return Face(box=box, landmarks=np.zeros((5, 2)), identity=vector, kinship=vector, **usual | fields)
+    return Face(box=box, landmarks=np.zeros((5, 2)), identity=vector, kinship=unit(vector[:192]), **usual | fields)
 
 
 def write_video(path, frames, rate=10, rotation=0, **metadata):

@@ -86,10 +86,10 @@ def aaf(root: Path) -> DataSet:
     return DataSet(samples, "All-Age-Faces (Cheng, Li, Wang, Yu and Wang), offered for research")
 
 
-def fiw(root: Path) -> DataSet:
+def fiw(root: Path, part: str = "train") -> DataSet:
     genders = {member: gender == "m" for member, gender in _rows(root / "labels/fiw_gender.csv")}
     samples = []
-    for path in sorted(root.glob("FIW/train-faces/*/*/*.jpg")):
+    for path in sorted(root.glob(f"FIW/{part}-faces/*/*/*.jpg")):
         family, member = path.parts[-3:-1]
         person, photo = f"{family}/{member}", path.name.split("_")[0]
         samples.append(Sample(path, "aligned", None, genders.get(person), person, family, photo))
@@ -120,6 +120,6 @@ def wider(root: Path) -> DataSet:
     return DataSet(samples, "WIDER FACE (Yang, Luo, Loy and Tang), non-commercial research")
 
 
-RESEARCH_SETS: dict[str, Callable[[Path], DataSet]] = {
+RESEARCH_SETS: dict[str, Callable[..., DataSet]] = {
     read.__name__: read for read in (utkface, aaf, fiw, lag, cfp, wider)
 }

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edge_runtime.arrays import Floats
+from edge_runtime.faces.ages import age_variance
 
 # What a group of faces knows of its birth. Without a date, `votes` is 0.
 BIRTH = np.dtype(
@@ -17,7 +18,6 @@ BIRTH = np.dtype(
 )
 Births = NDArray[np.void]
 
-WIDTH_OF_80 = 2.56  # standard deviations
 SPAN = 50  # years over which strangers' births are spread
 USUAL_DOUBT = 0.05  # the share of dates that are wrong in an album that is well kept
 CONFLICT = 3  # standard deviations
@@ -27,7 +27,7 @@ SAMPLE = 1500  # faces on which an album's dates are judged
 
 def face_births(years: Floats, ages: Floats, ranges: Floats) -> Births:
     """`years` is NaN for a photo without a date, and `ranges` is the width of the 80% range."""
-    births, variance = np.zeros(len(years), BIRTH), (ranges / WIDTH_OF_80 + 0.3) ** 2
+    births, variance = np.zeros(len(years), BIRTH), age_variance(ranges)
     births["year"], births["seen"] = np.nan_to_num(years - ages), np.nan_to_num(years)
     births["precision"], births["floor"], births["votes"] = 1 / variance, variance, ~np.isnan(years)
     return births

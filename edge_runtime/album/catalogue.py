@@ -88,6 +88,11 @@ class Catalogue:
             raise LibraryError(f"no person {person} in this library: `kinlens people` lists them")
         return ids[0]
 
+    def last_settings(self) -> tuple[str, str]:
+        """The model and the detector of the last scan."""
+        rows = self.database.run("SELECT model, detector FROM folders ORDER BY time DESC LIMIT 1")
+        return tuple(rows[0]) if rows else ("default", "group")
+
     def faces_where(
         self, condition: str, *values: object, order: str = "path, first_seen, x1", page: tuple[int, int] = (0, -1)
     ) -> list[StoredFace]:

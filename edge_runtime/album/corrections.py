@@ -7,11 +7,13 @@ from edge_runtime.album import history
 from edge_runtime.album.catalogue import AMONG, Catalogue, Who, listed
 from edge_runtime.album.grouping import unborn_faces
 from edge_runtime.album.history import Edit, editing
-from edge_runtime.album.names import LONGEST_NAME, is_name, tidied
+from edge_runtime.album.names import LONGEST_NAME, called, is_name, tidied
+from edge_runtime.album.relations import Relation, check_descent, said
 from edge_runtime.album.storing import ERASED
 from edge_runtime.errors import LibraryError
 from edge_runtime.photo.dates import TIMESTAMP, parse_date
 
+MENTIONS = {"faces": ["person"], "refusals": ["person"], **dict.fromkeys(("doubts", "relations"), ("first", "second"))}
 OWN = ("name", "born", "gender")  # what a merge takes from whoever has it
 
 
@@ -23,7 +25,7 @@ class Corrections(Catalogue):
     def hide(self, person: Who, hidden: bool = True) -> None:
         with editing(self.database) as edit:
             edit.title = f"{'hide' if hidden else 'show'} {self._title(found := self.id_of(person))}"
-            _keep(edit, [found], hidden=hidden)
+            keep(edit, [found], hidden=hidden)
 
     def edit(self, person: Who, name: str | None = None, born: str | None = None, gender: str | None = None) -> int:
         """Set what is given, and return the person's id. An empty `born` or `gender` goes back to the estimate."""
@@ -35,30 +37,21 @@ class Corrections(Catalogue):
         with editing(self.database) as edit:
             found = self.id_of(person)
             edit.title = f"edit {self._title(found)}"
-            _keep(edit, [found], stale=1, **columns)
-            edit.set("faces", f"id {AMONG}", listed(unborn_faces(self.database, found)), person=None, grouped=0)
+            keep(edit, [found], stale=1, **columns)
+            namesakes = set(called(self.database, name or "")) - {found}
+            if len(namesakes) == 1 and not self.database.run("SELECT 1 FROM faces WHERE person = ?", *namesakes):
+                self._merge(edit, [found, *namesakes])  # someone from a family tree now has a face
+            self._evict_unborn(edit, found)
         return found
 
     def merge(self, person: Who, *others: Who) -> int:
         """Make them one. The first of them who has a name keeps their id, which is returned."""
         with editing(self.database) as edit:
-            ids = dict.fromkeys(map(self.id_of, (person, *others)))
+            ids = list(dict.fromkeys(map(self.id_of, (person, *others))))
             if len(ids) < 2:
                 raise LibraryError("a merge takes at least two different people")
-            rows = [self.database.run("SELECT * FROM people WHERE id = ?", id)[0] for id in ids]
-            rows.sort(key=lambda row: row["name"] is None)
-            kept, gone = rows[0]["id"], listed(row["id"] for row in rows[1:])
             edit.title = f"merge {' and '.join(map(self._title, ids))}"
-            _keep(edit, [kept], stale=1, **{key: next((row[key] for row in rows if row[key]), None) for key in OWN})
-            edit.set("people", f"id {AMONG} OR became {AMONG}", gone, gone, became=kept)
-            for table, column in (
-                ("faces", "person"),
-                ("refusals", "person"),
-                ("doubts", "first"),
-                ("doubts", "second"),
-            ):
-                edit.set(table, f"{column} {AMONG}", gone, **{column: kept})
-        return int(kept)
+            return self._merge(edit, ids)
 
     def differ(self, first: Who, second: Who) -> None:
         """They are two people: do not merge them, or ask again."""
@@ -67,21 +60,21 @@ class Corrections(Catalogue):
             if one.id == other.id:
                 raise LibraryError(f"{first} and {second} are one person: `kinlens split` takes faces away")
             edit.title = f"tell {one.title} from {other.title}"
-            _keep(edit, [one.id, other.id])
-            edit.refuse(one.best_face, other.id)
-            edit.refuse(other.best_face, one.id)
+            keep(edit, [one.id, other.id])
+            edit.add("refusals", face=one.best_face, person=other.id)
+            edit.add("refusals", face=other.best_face, person=one.id)
 
     def move(self, faces: Iterable[int], person: Who) -> None:
         with editing(self.database) as edit:
             edit.title = f"move faces to {self._title(found := self.id_of(person))}"
-            _keep(edit, [found])
+            keep(edit, [found])
             self._take(edit, faces, person=found, placed="user", state=None)
 
     def split(self, faces: Iterable[int], name: str | None = None) -> int:
         """Make a new person of these faces, and return their id."""
         with editing(self.database) as edit:
             person = self.database.insert("people", {"name": None})
-            _keep(edit, [person], name=None if name is None else _name(name))
+            keep(edit, [person], name=None if name is None else _name(name))
             edit.title = f"split off {self._title(person)}"
             self._take(edit, faces, person=person, placed="user", state=None)
         return person
@@ -116,6 +109,22 @@ class Corrections(Catalogue):
         database.run("VACUUM")  # free pages and the log may too
         database.run("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def _merge(self, edit: Edit, ids: list[int]) -> int:
+        rows = [self.database.run("SELECT * FROM people WHERE id = ?", id)[0] for id in ids]
+        rows.sort(key=lambda row: row["name"] is None)
+        kept, gone = int(rows[0]["id"]), listed(row["id"] for row in rows[1:])
+        one = dict.fromkeys(ids, kept)
+        check_descent(Relation(one.get(a, a), kind, one.get(b, b)) for a, kind, b in said(self.database))
+        keep(edit, [kept], stale=1, **{key: next((row[key] for row in rows if row[key]), None) for key in OWN})
+        edit.set("people", f"id {AMONG} OR became {AMONG}", gone, gone, became=kept)
+        for table, columns in MENTIONS.items():
+            for column in columns:
+                edit.set(table, f"{column} {AMONG}", gone, **{column: kept})
+        return kept
+
+    def _evict_unborn(self, edit: Edit, person: int) -> None:
+        edit.set("faces", f"id {AMONG}", listed(unborn_faces(self.database, person)), person=None, grouped=0)
+
     def _take(self, edit: Edit, faces: Iterable[int], **columns: object) -> None:
         """Change these faces and their copies. None goes back by itself to the person that it leaves."""
         ids = set(map(int, faces))
@@ -127,9 +136,9 @@ class Corrections(Catalogue):
             f"SELECT id, person FROM faces WHERE id {AMONG} AND person != ?", every, columns["person"] or 0
         )
         if "rejected" not in columns.values():
-            _keep(edit, {person for _, person in leaving})
+            keep(edit, {person for _, person in leaving})
             for face, person in leaving:
-                edit.refuse(face, person)
+                edit.add("refusals", face=face, person=person)
         edit.set("faces", f"id {AMONG}", every, **columns)
 
     def _with_copies(self, faces: Iterable[int]) -> list[int]:
@@ -144,7 +153,7 @@ class Corrections(Catalogue):
         return self.database.run("SELECT name FROM people WHERE id = ?", person)[0]["name"] or f"Person {person}"
 
 
-def _keep(edit: Edit, people: Iterable[int], **columns: object) -> None:
+def keep(edit: Edit, people: Iterable[int], **columns: object) -> None:
     edit.set("people", f"id {AMONG}", listed(people), kept=1, **columns)
 
 

@@ -75,6 +75,12 @@ MIGRATIONS = [
             second INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
             chance REAL NOT NULL
         )""",
+        """CREATE TABLE relations (  -- `first` is the `kind` of `second`; the last row of a pair holds
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            first INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+            kind TEXT,  -- NULL if they are not related
+            second INTEGER NOT NULL REFERENCES people ON DELETE CASCADE
+        )""",
         "CREATE TABLE history (id INTEGER PRIMARY KEY, title TEXT NOT NULL, changes TEXT NOT NULL)",
         """CREATE TABLE folders (  -- with the settings and the progress of their last scan
             path BLOB PRIMARY KEY, model TEXT NOT NULL, detector TEXT NOT NULL,

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from edge_runtime.album.database import Database
 from edge_runtime.album.people import refresh_summaries
+from edge_runtime.album.relations import check_tree
 from edge_runtime.errors import LibraryError
 
 # The columns that a correction may change.
@@ -14,6 +15,7 @@ UNDOABLE = {
     "people": {"name", "kept", "hidden", "born", "gender", "became", "stale"},
     "refusals": {"person"},
     "doubts": {"first", "second"},
+    "relations": {"first", "second"},
 }
 
 
@@ -28,14 +30,15 @@ class Edit:
         assignments = ", ".join(f"{column} = ?" for column in columns)
         self._database.run(f"UPDATE {table} SET {assignments} WHERE {condition}", *columns.values(), *values)
 
-    def refuse(self, face: int, person: int) -> None:
-        self.changes.append(("refusals", self._database.insert("refusals", {"face": face, "person": person}), None))
+    def add(self, table: str, **row: object) -> None:
+        self.changes.append((table, self._database.insert(table, row), None))
 
 
 @contextmanager
 def editing(database: Database) -> Iterator[Edit]:
     with database.transaction():
         yield (edit := Edit(database))
+        check_tree(database)
         database.insert("history", {"title": edit.title, "changes": json.dumps(edit.changes)})
         refresh_summaries(database)
 
@@ -50,8 +53,8 @@ def undo(database: Database) -> str:
             raise LibraryError("there is no correction to undo")
         step, title, changes = rows[0]
         for table, id, before in reversed(json.loads(changes)):
-            if before is None:
-                database.run("DELETE FROM refusals WHERE id = ?", id)
+            if before is None and table in UNDOABLE:
+                database.run(f"DELETE FROM {table} WHERE id = ?", id)
             elif before.keys() <= UNDOABLE[table]:
                 database.update(table, id, before)
                 database.run("UPDATE people SET stale = 1 WHERE id = ? AND ? = 'people'", id, table)

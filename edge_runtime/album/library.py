@@ -4,13 +4,12 @@ from os import PathLike
 from pathlib import Path
 
 from edge_runtime.album import exporting
-from edge_runtime.album.corrections import Corrections
-from edge_runtime.album.exporting import Exported
+from edge_runtime.album.exporting import Exported, check_suffix
+from edge_runtime.album.genealogy import Genealogy
 from edge_runtime.album.search import Search
-from edge_runtime.errors import KinlensError
 
 
-class Library(Corrections, Search):
+class Library(Genealogy, Search):
     """An album's faces and people, in one SQLite file. By default it lies in the user's data directory."""
 
     def export_xmp(self) -> Exported:
@@ -21,7 +20,7 @@ class Library(Corrections, Search):
 
     def export_csv(self, file: str | PathLike[str]) -> Exported:
         """With a byte-order mark, by which spreadsheets know UTF-8."""
-        if Path(file).suffix.lower() != ".csv":
-            raise KinlensError(f"{file}: the name must end in .csv, so that no other kind of file is overwritten")
-        with Path(file).expanduser().open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as opened:
+        with check_suffix(file, ".csv").open(
+            "w", encoding="utf-8-sig", errors="backslashreplace", newline=""
+        ) as opened:
             return exporting.write_csv(self, opened)

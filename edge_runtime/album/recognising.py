@@ -19,8 +19,7 @@ from edge_runtime.photo.dates import fractional_year
 def recognise(library: Catalogue, path: Path) -> list[StoredFace]:
     """Each face gets the person whom `organize` would give it to, with the model of the last scan."""
     database, media = library.database, open_media(path)
-    settings = database.run("SELECT model, detector FROM folders ORDER BY time DESC LIMIT 1")
-    make = partial(FaceAnalyzer, 1, *(settings[0] if settings else ()))
+    make = partial(FaceAnalyzer, 1, *library.last_settings())
     analyzer = make()
     if not (faces := analyzer.analyze(media)):
         return []

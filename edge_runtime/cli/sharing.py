@@ -19,11 +19,14 @@ if TYPE_CHECKING:
     "--links", type=click.Path(file_okay=False, path_type=Path), help="Make a folder of links for each person."
 )
 @click.option("--csv", type=click.Path(dir_okay=False, path_type=Path), help="Write a row for each face.")
+@click.option("--gedcom", type=click.Path(dir_okay=False, path_type=Path), help="Write the confirmed family tree.")
 @opened_library
-def export(album: "Library", xmp: bool, links: Path | None, csv: Path | None) -> None:
+def export(album: "Library", xmp: bool, links: Path | None, csv: Path | None, gedcom: Path | None) -> None:
     """Give the names to other tools. Photos are never changed."""
-    if not (xmp or links or csv):
-        raise click.UsageError("choose --xmp, --links FOLDER or --csv FILE")
+    if not (xmp or links or csv or gedcom):
+        raise click.UsageError("choose --xmp, --links FOLDER, --csv FILE or --gedcom FILE")
+    if gedcom:
+        print(f"People written to {plain(str(gedcom))}: {album.export_gedcom(gedcom).written}.")
     if csv:
         print(f"Rows written to {plain(str(csv))}: {album.export_csv(csv).written}.")
     if links:

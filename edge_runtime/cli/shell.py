@@ -39,10 +39,12 @@ def plain(text: str) -> str:
 
 def print_json(rows: Iterable[Mapping[str, object]]) -> None:
     for row in rows:
-        print(json.dumps({key: _rounded(value) for key, value in row.items()}))
+        print(json.dumps(_rounded(dict(row))))
 
 
 def _rounded(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _rounded(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return [_rounded(each) for each in value]
     return round(value, 3) if isinstance(value, float) else value

@@ -8,6 +8,7 @@ from edge_runtime.arrays import Floats
 
 OLDEST = 100  # there is one class for each year from 0
 KNOTS = (0, 5, 12, 20, 30, 40, 50, 60, 70, 85)  # the ages at which a calibration that varies with age is given
+WIDTH_OF_80 = 2.56  # standard deviations
 SPREAD = (0.1, 0.5, 0.9)
 
 
@@ -33,3 +34,8 @@ def age_and_range(logits: Floats, below: Floats, above: Floats) -> tuple[float, 
 
 def at_age(age: float, values: Floats) -> float:
     return float(np.interp(age, KNOTS, values))
+
+
+def age_variance(widths: Floats) -> Floats:
+    """From the widths of 80% ranges. Ages are known only to the year."""
+    return (widths / WIDTH_OF_80 + 0.3) ** 2

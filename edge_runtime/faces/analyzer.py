@@ -1,19 +1,24 @@
 """Detect, align, describe."""
 
+from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
 from edge_runtime.arrays import Pixels, sigmoid, unit
 from edge_runtime.errors import PhotoError
+from edge_runtime.faces import comparing
 from edge_runtime.faces.ages import age_and_range, at_age
 from edge_runtime.faces.align import CROP_SIZE, TEMPLATE
+from edge_runtime.faces.comparing import Comparison, Someone
 from edge_runtime.faces.detection import Detection
-from edge_runtime.faces.face import Comparison, Face
+from edge_runtime.faces.face import Face
 from edge_runtime.faces.finding import FaceCutter
 from edge_runtime.faces.quality import face_quality
 from edge_runtime.faces.tracking import appearances
 from edge_runtime.inference.manifest import ModelSpec, NamedModel
+from edge_runtime.photo.files import walk
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import Picture
 from edge_runtime.photo.video import Video, is_video
@@ -36,12 +41,25 @@ class FaceAnalyzer:
         if isinstance(source, str | PathLike):
             source = open_media(source)
         if isinstance(source, Video):
-            return appearances(
-                (time, self.analyze(frame)) for time, frame in source.frames(FRAME_INTERVAL, self._threads)
-            )
-        picture = source if isinstance(source, Picture) else Picture(np.asarray(source))
-        faces = [self.describe(crop, found) for found, crop in self._cutter.cut(picture)]
-        return sorted(faces, key=lambda face: face.box)
+            frames = source.frames(FRAME_INTERVAL, self._threads)
+            faces = appearances((time, self.analyze(frame)) for time, frame in frames)
+        else:
+            cuts = self._cutter.cut(source if isinstance(source, Picture) else Picture(np.asarray(source)))
+            faces = sorted((self.describe(crop, found) for found, crop in cuts), key=lambda face: face.box)
+        file = source if isinstance(source, Photo | Video) else None
+        picture, taken = file.path.absolute() if file else object(), file.taken if file and faces else None
+        return [replace(face, picture=picture, taken=taken.date if taken else None) for face in faces]
+
+    def main_person(self, path: str | PathLike[str]) -> list[Face]:
+        """The faces of whoever a photo, a video or a folder of them is most of: by how often, and how large."""
+        files = [file.path for file in walk(Path(path), _raise)] if Path(path).is_dir() else [path]
+        if not (faces := [face for file in files for face in self.analyze(file)]):
+            raise PhotoError(f"{path}: no face found")
+        identities = np.array([face.identity for face in faces])
+        alike = identities @ identities.T > self.spec.calibration["grouping_threshold"] + 0.1
+        sizes = np.array([(f.box[2] - f.box[0]) * (1 + np.ptp(f.span or [0])) for f in faces])
+        main = np.lexsort((alike @ sizes, alike.sum(axis=1) * (len(files) > 1)))[-1]
+        return [face for face, same in zip(faces, alike[main], strict=True) if same]
 
     def describe(self, crop: Pixels, found: Detection = WHOLE_CROP) -> Face:
         """Run the network alone, on a face aligned to the ArcFace template."""
@@ -65,13 +83,18 @@ class FaceAnalyzer:
             crop=crop,
         )
 
-    def compare(self, a: Face, b: Face) -> Comparison:
-        fitted = self.spec.calibration
-        return Comparison(
-            float(sigmoid(fitted["same_person_slope"] * (a.identity @ b.identity - fitted["same_person_threshold"]))),
-            float(sigmoid(fitted["related_slope"] * (a.kinship @ b.kinship - fitted["related_threshold"]))),
-        )
+    def compare(self, a: Someone, b: Someone) -> Comparison:
+        """Each is a face, or several faces of one person."""
+        return comparing.compare(a, b, self.spec.calibration)
+
+    def child_of(self, child: Someone, father: Someone, mother: Someone) -> float:
+        """The probability, for a child who was as likely as not to be theirs. It is a suggestion, never evidence."""
+        return comparing.child_of(child, father, mother, self.spec.calibration)
 
 
 def open_media(path: str | PathLike[str]) -> Photo | Video:
     return Video(path) if is_video(path) else Photo(path)
+
+
+def _raise(_: str, error: OSError) -> None:
+    raise error

@@ -1,4 +1,4 @@
-"""What is known of one face, and of a pair."""
+"""What is known of one face."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -20,6 +20,8 @@ class Face:
     kinship: Floats = field(repr=False)
     quality: float  # from 0 to 1
     crop: Pixels | None = field(default=None, repr=False)  # aligned, as the network saw it
+    picture: object = field(default=None, repr=False)  # equal for the faces of one photo or video
+    taken: str | None = None  # its date
     time: float | None = None  # in a video: the second that `box` belongs to ...
     span: tuple[float, float] | None = None  # ... and when the face was first and last seen
 
@@ -34,11 +36,3 @@ class Face:
 
 def gender_of(maleness: float) -> Gender:
     return "male" if maleness > 0.5 else "female"
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """Probabilities, for a pair that was as likely as not beforehand."""
-
-    same_person: float
-    related: float  # a likeness is a suggestion, never evidence

@@ -22,7 +22,7 @@ routes = Blueprint("actions", __name__)
 @routes.errorhandler(OSError)
 def refused(error: Exception) -> Response:
     flash(readable(str(error))[:300], "error")
-    return _back()
+    return back()
 
 
 @routes.post("/people/<int:id>")
@@ -31,26 +31,26 @@ def edit(id: int) -> Response:
     namesakes = set(called(library.database, name or "")) - {library.id_of(id)}
     library.edit(id, name, request.form.get("born"), request.form.get("gender"))
     flash(f"Saved. Someone else is called {name} too: if they are one, merge them." if namesakes else "Saved.")
-    return _back()
+    return back()
 
 
 @routes.post("/people/<int:id>/merge")
 def merge(id: int) -> Response:
     kept = library.merge(id, request.form["other"])
     flash("Merged.")
-    return _back() if "stay" in request.form else redirect(url_for("pages.person", id=kept), 303)
+    return back() if "stay" in request.form else redirect(url_for("pages.person", id=kept), 303)
 
 
 @routes.post("/people/<int:id>/differ")
 def differ(id: int) -> Response:
     library.differ(id, request.form["other"])
-    return _back()
+    return back()
 
 
 @routes.post("/people/<int:id>/hide")
 def hide(id: int) -> Response:
     library.hide(id, "show" not in request.form)
-    return _back()
+    return back()
 
 
 @routes.post("/people/<int:id>/forget")
@@ -75,13 +75,13 @@ def correct_faces() -> Response:
         case _:
             abort(400, "No such action.")
     flash("Done.")
-    return _back()
+    return back()
 
 
 @routes.post("/undo")
 def undo() -> Response:
     flash(f"Undone: {library.undo()[:300]}.")
-    return _back()
+    return back()
 
 
 @routes.post("/export/xmp")
@@ -90,7 +90,7 @@ def export_xmp() -> Response:
     flash(f"Sidecars written: {exported.written}.")
     if exported.problems:
         flash(f"Passed over {len(exported.problems)}, such as {readable(exported.problems[0])[:300]}", "error")
-    return _back()
+    return back()
 
 
 @routes.post("/export/links")
@@ -98,7 +98,7 @@ def export_links() -> Response:
     """Beside the library: a page may not choose where the server writes."""
     folder = library.path.with_name(f"{library.path.stem}-people")
     flash(f"Links made in {readable(str(folder))}: {library.export_links(folder).written}.")
-    return _back()
+    return back()
 
 
 @routes.post("/scan")
@@ -110,7 +110,7 @@ def scan() -> Response:
         ]
         Thread(target=_scan, args=(library.path, folders), daemon=True).start()
     flash("Looking for new photos.")
-    return _back()
+    return back()
 
 
 def _scan(path: Path, folders: list[tuple[bytes, str, str]]) -> None:
@@ -124,7 +124,7 @@ def _scan(path: Path, folders: list[tuple[bytes, str, str]]) -> None:
                 logging.warning("passed over %r", problem)
 
 
-def _back() -> Response:
+def back() -> Response:
     """To the page that sent the form, if it is ours."""
     ours = (request.referrer or "").startswith(request.host_url) and not urlsplit(request.referrer).path.startswith(
         "//"

@@ -112,3 +112,16 @@ def test_correcting_finding_and_exporting(kinlens, album, tmp_path):
     )
     assert kinlens("forget", "Barack", "--yes").returncode == 0
     assert [person["name"] for person in rows(kinlens("organize", "album", "--json"))] == [None, None]
+
+
+def test_kinship_is_worded_as_a_suggestion(kinlens, album):
+    photos = [f"album/{name}.jpg" for name in ("obama-portrait", "obama-congress", "collins")]
+    assert rows(kinlens("compare", *photos[:2], "--json"))[0]["same_person"] > 0.99
+    kinlens("organize", "album")
+    assert kinlens("relate", 3, "Adoptive-Parent", 2).returncode == 0
+    (family,) = rows(kinlens("families", "--of", photos[2], "--json"))
+    assert ([member["id"] for member in family["members"]], family["likeness"] > 0.5) == ([2, 3], True)
+    for words in (["compare", *photos], ["families"], ["takes-after", 2, 1, 3]):
+        assert "never proof" in kinlens(*words).stdout
+    assert kinlens("export", "--gedcom", "tree.ged").stdout == "People written to tree.ged: 2.\n"
+    assert kinlens("import", "tree.ged").stdout == "People: 2 matched by name, 0 added. Relations added: 0.\n"

@@ -8,6 +8,7 @@ from edge_runtime.web.server import create_app
 from tests.helpers import ALBUM
 
 PAGES = ["/", "/?hidden", "/people/4", "/faces/1", "/review", "/find?person=4&from=3&to=", "/unsorted", "/library"]
+PAGES += ["/families", "/families?of=1", "/families/4", "/compare?person=4&person=1"]
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +31,7 @@ def client(library):
 
 def test_names_stay_text_on_every_page(client, library):
     library.name(4, name := "\"><script>alert('x')</script>{{7*7}}")
+    library.relate(1, "step-parent", 4)
     for page in [*PAGES, f"/?name={name}", f"/find?person={name}x"]:
         assert "<script>alert" not in client.get(page).text, page
     assert "&lt;script&gt;alert(&#39;x&#39;)&lt;/script&gt;{{7*7}}" in client.get("/").text

@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from edge_runtime import Library, organize
+from tests.albums import MadeAlbum, household
 from tests.helpers import collage
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -91,6 +92,23 @@ def test_scanning_and_finding(page, library, album):
         page.wait_for_timeout(100)
     page.goto("/find?person=1&with=2")
     expect(page.locator(".face")).to_have_count(1)
-    for path in ("/", "/people/1", "/faces/7", "/find", "/review", "/unsorted", "/library"):
+    for path in ("/", "/people/1", "/faces/7", "/find", "/review", "/unsorted", "/library", "/families"):
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
+
+
+def test_the_family_tree(page, library):
+    made = MadeAlbum(library)
+    household(made, "lee")
+    made._filler.group()
+    page.goto("/families")
+    page.locator(".family").click()
+    expect(page.locator(".tree circle")).to_have_count(4)
+    expect(page.locator(".tree .suggested")).to_have_count(5)
+    tops = sorted(circle.bounding_box()["y"] for circle in page.locator(".tree circle").all())
+    assert tops[0] == tops[1] < tops[2] == tops[3]
+    page.get_by_role("button", name="Confirm").first.click()
+    expect(page.locator(".tree .suggested")).to_have_count(4)
+    page.get_by_text("Takes after whom?").first.click()
+    expect(page.get_by_text("seems to take after")).to_be_visible()
+    expect(page.get_by_text("never proof of kinship")).to_be_visible()

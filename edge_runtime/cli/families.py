@@ -1,0 +1,125 @@
+"""The commands about kinship. Whatever comes from resemblance is worded as a suggestion."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import edge_runtime
+from edge_runtime.cli import options
+from edge_runtime.cli.shell import plain, print_json, print_table
+
+if TYPE_CHECKING:
+    from edge_runtime import Library
+
+CAUTION = "Resemblance is a suggestion, never proof of kinship."
+MEDIA = click.Path(exists=True, path_type=Path)
+
+
+@click.command()
+@click.argument("first", metavar="A", type=MEDIA)
+@click.argument("second", metavar="B", type=MEDIA)
+@click.argument("third", metavar="[C]", type=MEDIA, required=False)
+@options.detector
+@options.model
+@options.as_json
+def compare(first: Path, second: Path, third: Path | None, detector: str, model: str, as_json: bool) -> None:
+    """Might A and B be one person, or related? With C: might A be the child of B and C?
+
+    Each is a photo, a video or a folder of them.
+    """
+    analyzer = edge_runtime.FaceAnalyzer(1, model, detector)
+    people = [analyzer.main_person(each) for each in (first, second, third) if each]
+    if third:
+        chance = analyzer.child_of(*people)
+        answer: dict[str, object] = {"child_of": chance}
+        lines = [f"Child of these two: {chance:.0%}"]
+    else:
+        found = analyzer.compare(*people)
+        answer = vars(found) | {"relation": found.relation}
+        lines = [
+            f"Same person: {found.same_person:.0%}",
+            f"Related: {found.related:.0%}",
+            f"If related, perhaps: {found.relation}",
+        ]
+    if as_json:
+        return print_json([answer])
+    print(*lines, f"\nThe chances are for a pair that was as likely as not. {CAUTION}", sep="\n")
+
+
+@click.command()
+@click.option("--of", "subject", metavar="PERSON | PHOTO", help="Rank the families by likeness to someone.")
+@click.option("--least", type=click.FloatRange(0.05), help="The least chance of a suggested parent. [default: 0.55]")
+@options.as_json
+@options.opened_library
+def families(album: "Library", subject: str | None, least: float | None, as_json: bool) -> None:
+    """List the families, with confirmed and suggested relations."""
+    found, likeness = album.families(least) if least else album.families(), {}
+    if subject and found:
+        analyzer = edge_runtime.FaceAnalyzer(1, *album.last_settings())
+        ranked = album.family_of(analyzer.main_person(subject) if Path(subject).exists() else subject, found)
+        found, likeness = [family for family, _ in ranked], {family.id: {"likeness": score} for family, score in ranked}
+    if as_json:
+        return print_json(
+            {"id": each.id, "members": list(map(vars, each.members)), "links": list(map(vars, each.links))}
+            | likeness.get(each.id, {})
+            for each in found
+        )
+    for family in found:
+        titles = {
+            member.id: f"{member.name} ({member.id})" if member.name else member.title for member in family.members
+        }
+        print(f"Family {family.id}" + (f", likeness {likeness[family.id]['likeness']:.2f}" if likeness else ""))
+        for link in family.links:
+            why = ", ".join([*[f"{link.chance or 0:.0%}"] * bool(link.chance), *link.reasons])
+            verb, note = ("is", "") if link.confirmed else ("may be", f": {why}")
+            print(plain(f"  {titles[link.first]} {verb} a {link.kind} of {titles[link.second]}{note}"))
+    print(f"\n{CAUTION} Answer with `kinlens relate` or `kinlens unrelate`." if found else "No families to suggest.")
+
+
+@click.command()
+@click.argument("person")
+@click.argument("kind")
+@click.argument("other")
+@options.opened_library
+def relate(album: "Library", person: str, kind: str, other: str) -> None:
+    """Say that PERSON is the parent, adoptive-parent, step-parent, partner or sibling of OTHER."""
+    album.relate(person, kind.lower(), other)
+    print("Related.")
+
+
+@click.command()
+@click.argument("person")
+@click.argument("other")
+@options.opened_library
+def unrelate(album: "Library", person: str, other: str) -> None:
+    """Reject a suggested relation, or remove a confirmed one."""
+    album.relate(person, None, other)
+    print("Not related.")
+
+
+@click.command("takes-after")
+@click.argument("child")
+@click.argument("parents", metavar="[PARENT]...", nargs=-1)
+@options.as_json
+@options.opened_library
+def takes_after(album: "Library", child: str, parents: tuple[str, ...], as_json: bool) -> None:
+    """Which parent CHILD resembles more."""
+    found = sorted(album.takes_after(child, *parents).items(), key=lambda each: -each[1])
+    rows = [{"id": id, "name": album.person(id).name, "resemblance": round(share, 2)} for id, share in found]
+    if as_json:
+        return print_json(rows)
+    print_table(rows)
+    print(f"\n{CAUTION}")
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@options.opened_library
+def import_gedcom(album: "Library", file: Path) -> None:
+    """Take names, birth dates and relations from a GEDCOM FILE."""
+    print(
+        "People: {matched} matched by name, {added} added. Relations added: {relations}.".format(
+            **vars(album.import_gedcom(file))
+        )
+    )
