@@ -83,7 +83,7 @@ class Corrections(Catalogue):
         """Not this person. The next `organize` looks for another."""
         with editing(self.database) as edit:
             edit.title = "take faces from their person"
-            self._take(edit, faces, person=None, placed=None, grouped=0)
+            self._take(edit, faces, person=None, placed=None)
 
     def reject(self, faces: Iterable[int]) -> None:
         """Not a face."""
@@ -139,7 +139,7 @@ class Corrections(Catalogue):
             keep(edit, {person for _, person in leaving})
             for face, person in leaving:
                 edit.add("refusals", face=face, person=person)
-        edit.set("faces", f"id {AMONG}", every, **columns)
+        edit.set("faces", f"id {AMONG}", every, grouped=0, **columns)
 
     def _with_copies(self, faces: Iterable[int]) -> list[int]:
         return self.database.ids(

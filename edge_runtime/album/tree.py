@@ -11,9 +11,9 @@ from edge_runtime.album.relations import OLDEST_PARENT, PARENTS, Relation
 from edge_runtime.arrays import Floats, sigmoid
 from edge_runtime.faces.kinship import gap_fit
 
-SURE = 0.55  # the least chance of a link that is shown by default
+SURE = 0.5  # the least chance of a link that is shown by default
 # The weights were learnt where all company is family. In an album, company with no likeness may be a friend:
-FRIENDS = 1.5  # the log odds against that, beforehand
+FRIENDS = ((1, 2, 4), (-2.5, 0, 1.5))  # by the photos that two share, the log odds against that
 ADULT, LEAST_GAP = 18, 14  # years
 COUPLE = 0.3  # the least share of their photos that two partners are together in
 LIKENESS = ("little resemblance", "some resemblance", "a strong resemblance")
@@ -71,7 +71,8 @@ class Tree:
         odds, chances = np.exp(scores) * possible, np.zeros_like(self.likeness)
         for gender in (male, ~male):
             chances[gender] = odds[gender] / (1 + odds[gender].sum(axis=0)) * ~self._known["parent"][gender].any(axis=0)
-        return chances * sigmoid(self.likeness + FRIENDS)
+        chances *= sigmoid(self.likeness + np.interp(circle.shared, *FRIENDS))
+        return chances
 
     def suggest(self, least: float = SURE) -> list[Link]:
         """Parents, the likeliest first, as long as the tree stays possible; then partners and siblings."""
@@ -113,7 +114,9 @@ class Tree:
     def _sibling_links(self, parents: dict[int, dict[int, str | None]]) -> Iterator[Link]:
         """Only between two whose parents are not in the tree, which would show it."""
         alone = np.array([not parents.get(person) for person in range(self._count)])
-        alike = (self.likeness > 2.5) & self._near & (np.abs(self._circle.gaps) < LEAST_GAP) & ~self._settled
+        alike = (
+            (self.likeness > 2.5) & (self._circle.shared > 2) & (np.abs(self._circle.gaps) < LEAST_GAP) & ~self._settled
+        )
         for first, second in np.argwhere(np.triu(alike & np.outer(alone, alone))).tolist():
             yield Link(first, "sibling", second, reasons=self._why(first, second)[:3])
 

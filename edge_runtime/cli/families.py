@@ -49,7 +49,7 @@ def compare(first: Path, second: Path, third: Path | None, detector: str, model:
 
 @click.command()
 @click.option("--of", "subject", metavar="PERSON | PHOTO", help="Rank the families by likeness to someone.")
-@click.option("--least", type=click.FloatRange(0.05), help="The least chance of a suggested parent. [default: 0.55]")
+@click.option("--least", type=click.FloatRange(0.05), help="The least chance of a suggested parent. [default: 0.5]")
 @options.as_json
 @options.opened_library
 def families(album: "Library", subject: str | None, least: float | None, as_json: bool) -> None:

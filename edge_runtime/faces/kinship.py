@@ -19,6 +19,7 @@ KINDS = {"sibling": (0, 7, 1.1, 0.3), "parent": (29, 7, 1, 0.58), "grandparent":
 TITLES = {"parent": (("mother", "father"), ("daughter", "son"))}
 TITLES["grandparent"] = (("grandmother", "grandfather"), ("granddaughter", "grandson"))
 SIBLINGS = ("sisters", "brother, sister", "brothers")
+CLEAR = 0.5  # the quality from which a face counts in full
 UNDATED = 12  # the deviation, in years, of the time between two photos without dates
 
 
@@ -28,6 +29,7 @@ class Resemblance:
 
     cosines: Floats  # of their mean faces
     pooling: Floats  # 0 for one photo each, and towards 1 for many
+    clarity: Floats  # of each person, up to 1: blurred faces all look alike
 
     @classmethod
     def of(
@@ -47,7 +49,8 @@ class Resemblance:
                 products[first, second] -= bias * one * other * (first != second)
         lengths = np.linalg.norm(sums, axis=1) + 1e-9
         pooling = 1 - np.add.reduceat(weights**2, starts) / np.add.reduceat(weights, starts) ** 2
-        return cls(products / np.outer(lengths, lengths), (pooling[:, None] + pooling).astype(np.float32) / 2)
+        clarity = np.minimum(np.maximum.reduceat(weights, starts) / CLEAR, 1).astype(np.float32)
+        return cls(products / np.outer(lengths, lengths), (pooling[:, None] + pooling).astype(np.float32) / 2, clarity)
 
     @classmethod
     def between(cls, people: Sequence[Sequence[Face]], bias: float) -> "Resemblance":
@@ -63,7 +66,7 @@ class Resemblance:
             fitted[f"related_{name}"] * (1 - share) + fitted[f"pooled_{name}"] * share
             for name in ("slope", "threshold")
         )
-        odds: Floats = slope * closeness * (self.cosines - closeness * threshold)
+        odds: Floats = slope * closeness * (self.cosines - closeness * threshold) * np.outer(*[self.clarity] * 2)
         return odds
 
     def to_families(self, person: int, families: Sequence[Sequence[int]]) -> Floats:

@@ -46,6 +46,14 @@ def test_a_split_and_a_refusal_last(made):
     assert people[1] != first.person
 
 
+def test_a_face_whose_rejection_is_undone_is_grouped_again(made):
+    made.photo(ann=made.face(made.look()))
+    made.library.reject([1])
+    assert made.group() == []
+    made.library.undo()
+    assert made.group() == [{"ann": 1}]
+
+
 def test_the_review_asks_once(made):
     family(made)
     library, pair = made.library, {made.id("young"), made.id("old")}

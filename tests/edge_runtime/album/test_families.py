@@ -1,3 +1,4 @@
+import shutil
 from collections import Counter
 from contextlib import suppress
 
@@ -6,9 +7,10 @@ from gedcom.parser import Parser
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edge_runtime import KinlensError, Library, LibraryError
+from edge_runtime import KinlensError, Library, LibraryError, organize
 from edge_runtime.album.relations import KINDS, check_descent
 from tests.albums import MadeAlbum, household
+from tests.helpers import SHARED, needs_shared
 
 
 def links(made, **options):
@@ -212,3 +214,14 @@ def test_a_file_that_is_no_gedcom_changes_nothing(made, tmp_path):
     with pytest.raises(KinlensError, match="not a GEDCOM"):
         made.library.import_gedcom(file)
     assert made.library.members() == {}
+
+
+@needs_shared
+def test_a_crew_in_one_photo_is_no_family(tmp_path):
+    (tmp_path / "photos").mkdir()
+    for photo in (SHARED / "groups").glob("*"):
+        if photo.name.startswith(("nasa", "solvay")):
+            shutil.copy(photo, tmp_path / "photos")
+    with Library(tmp_path / "library.db") as library:
+        organize(tmp_path / "photos", library)
+        assert (len(library.faces()), library.families()) == (39, [])
