@@ -76,7 +76,8 @@ def _clip(values: Floats, low: float, high: float) -> Range:
 
 def _simulate_int8(network: keras.Model, ranges: dict[str, Range]) -> keras.Model:
     def annotate(layer: keras.layers.Layer) -> keras.layers.Layer:
-        if isinstance(layer, (*CONVOLUTIONS, *FRAMING)) or layer.name in ranges:
+        # tfmot clips to 6 the output of any bare layer that an annotated one reads, such as a sum before a ReLU.
+        if isinstance(layer, (*CONVOLUTIONS, *FRAMING, keras.layers.Add)) or layer.name in ranges:
             return tfmot.quantize_annotate_layer(layer, Int8Config(ranges.get(layer.name)))
         return layer
 

@@ -12,10 +12,11 @@ from edge_runtime.faces.align import invert, transform
 from edge_runtime.faces.detection import iou
 from edge_runtime.faces.group import STRIDES, anchors, decode
 from edge_runtime.inference.manifest import normalise
+from training.equalise import equalise
 from training.loop import Batch, Loop, Losses
 from training.recipe import Run
 from training.scenes import SCENE, VIEW, Scene, Scenes
-from training.trunk import CONVOLUTIONS, load_graph
+from training.trunk import load_graph
 
 Weights = list[Floats]  # a kernel in Keras's layout, and its bias
 Unit = list[Weights]  # a 1 x 1 convolution, and the depthwise one that follows it
@@ -146,20 +147,3 @@ def build_detector(stem: Weights, units: list[Unit], heads: dict[str, Unit]) -> 
     return keras.Model(picture, {name: unit(x, heads[name], None, name) for name, x in names.items()})
 
 
-def equalise(network: keras.Model, pictures: Floats) -> None:
-    """Give the channels between two layers one size, as they share one int8 scale. The outputs do not change."""
-    pairs = []
-    for layer in filter(lambda layer: isinstance(layer, CONVOLUTIONS), network.layers):
-        readers = [node.layer for node in layer.outbound_nodes]
-        if len(readers) == 1 and isinstance(readers[0], keras.layers.MaxPool2D):
-            readers = [node.layer for node in readers[0].outbound_nodes]
-        if readers and all(isinstance(reader, CONVOLUTIONS) for reader in readers):
-            pairs.append((layer, readers))
-    peaks = keras.Model(network.input, [tf.reduce_max(tf.abs(layer.output), axis=(1, 2)) for layer, _ in pairs])
-    for (layer, readers), peak in zip(pairs, peaks.predict(pictures, batch_size=4, verbose=0), strict=True):
-        size = np.maximum(peak.mean(axis=0), peak.mean() / 100)
-        kernel, bias = layer.get_weights()
-        layer.set_weights([kernel / size.reshape(-1, kernel.shape[-1]), bias / size])
-        for reader in readers:
-            kernel, bias = reader.get_weights()
-            reader.set_weights([kernel * size[:, None], bias])

@@ -13,6 +13,7 @@ from training.checkpoint import load_network, save_network
 from training.crops import Corpus, load_corpus
 from training.detector import train_detector
 from training.distil import distil
+from training.equalise import equalise
 from training.projections import fit_projections, level_identity
 from training.recipe import CHECKPOINTS, Run
 from training.trunk import read_onnx, wire
@@ -46,6 +47,7 @@ def _train_faces(run: Run) -> keras.Model:
             tune(network, corpus, augment, run, stage)
     if "distil" in recipe.schedules:
         level_identity(network, corpus)
+        equalise(network, augment.unlabelled(np.random.default_rng(recipe.seed), 128))
     return network
 
 

@@ -13,7 +13,9 @@ class Library(Genealogy, Search):
     """An album's faces and people, in one SQLite file. By default it lies in the user's data directory."""
 
     def export_xmp(self) -> Exported:
-        return exporting.write_sidecars(self)
+        from edge_runtime.album.sidecars import write_sidecars  # it loads the XML parser
+
+        return write_sidecars(self)
 
     def export_links(self, folder: str | PathLike[str]) -> Exported:
         return exporting.write_links(self, Path(folder).expanduser())

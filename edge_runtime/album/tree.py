@@ -30,6 +30,14 @@ class Link:
     chance: float | None = None  # of a suggested parent
     reasons: tuple[str, ...] = ()
 
+    @property
+    def wording(self) -> str:
+        return f"{'is' if self.confirmed else 'may be'} {'an' if self.kind[0] == 'a' else 'a'} {self.kind} of"
+
+    @property
+    def why(self) -> str:
+        return "; ".join((f"{self.chance:.0%} likely", *self.reasons) if self.chance else self.reasons)
+
 
 class Tree:
     """People are given by their places in the circle, in the user's relations too. Later places have no photos."""
@@ -121,16 +129,17 @@ class Tree:
             yield Link(first, "sibling", second, reasons=self._why(first, second)[:3])
 
     def _why(self, first: int, second: int) -> tuple[str, ...]:
-        gap, partner = self._circle.gaps[first, second], self._partners[first]
-        return (
+        reasons = [
             LIKENESS[int(np.searchsorted([0.3, 2], self.likeness[first, second]))],
-            f"born about {abs(gap):.0f} years apart",
+            f"born about {abs(self._circle.gaps[first, second]):.0f} years apart",
             self._company(first, second),
-            *["their partner is the child's parent"]
-            * bool(self._closeness[first] and self._known["parent"][partner, second]),
-            *["the child also resembles their closest company"]
-            * bool(self._closeness[first] > COUPLE and self.likeness[partner, second] > 1),
-        )
+        ]
+        partner = self._partners[first]
+        if self._closeness[first] > COUPLE and self._known["parent"][partner, second]:
+            reasons.append("their closest company is the child's parent")
+        elif self._closeness[first] > COUPLE and self.likeness[partner, second] > 1:
+            reasons.append("the child also resembles their closest company")
+        return tuple(reasons)
 
     def _company(self, first: int, second: int) -> str:
         count = int(self._circle.shared[first, second])

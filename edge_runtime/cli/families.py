@@ -56,8 +56,8 @@ def families(album: "Library", subject: str | None, least: float | None, as_json
     """List the families, with confirmed and suggested relations."""
     found, likeness = album.families(least) if least else album.families(), {}
     if subject and found:
-        analyzer = edge_runtime.FaceAnalyzer(1, *album.last_settings())
-        ranked = album.family_of(analyzer.main_person(subject) if Path(subject).exists() else subject, found)
+        faces = Path(subject).is_file() and edge_runtime.FaceAnalyzer(1, *album.last_settings()).main_person(subject)
+        ranked = album.family_of(faces or subject, found)
         found, likeness = [family for family, _ in ranked], {family.id: {"likeness": score} for family, score in ranked}
     if as_json:
         return print_json(
@@ -71,9 +71,7 @@ def families(album: "Library", subject: str | None, least: float | None, as_json
         }
         print(f"Family {family.id}" + (f", likeness {likeness[family.id]['likeness']:.2f}" if likeness else ""))
         for link in family.links:
-            why = ", ".join([*[f"{link.chance or 0:.0%}"] * bool(link.chance), *link.reasons])
-            verb, note = ("is", "") if link.confirmed else ("may be", f": {why}")
-            print(plain(f"  {titles[link.first]} {verb} a {link.kind} of {titles[link.second]}{note}"))
+            print(plain(f"  {titles[link.first]} {link.wording} {titles[link.second]}{link.why and ': '}{link.why}"))
     print(f"\n{CAUTION} Answer with `kinlens relate` or `kinlens unrelate`." if found else "No families to suggest.")
 
 
