@@ -39,7 +39,7 @@ ABLATIONS: Mapping[str, tuple[int, dict[str, float]]] = {
     "that, with group-aware pairs": (3, {"groups": 2}),
     "that, with group-aware and hard pairs": (3, {"groups": 2, "hard_pairs": 1}),
 }
-FACES, SCHEDULE = 14_000, Schedule(450, 64, 2e-2, weights={"groups": 0, "hard_pairs": 0})
+FACES, SCHEDULE = 10_000, Schedule(320, 64, 2e-2, weights={"groups": 0, "hard_pairs": 0})
 # The crop, the size and the cost: the teacher, then three of each of two speeds.
 SHAPES = [
     (112, 112, 1),
@@ -76,10 +76,8 @@ def ablation(run: Run) -> Rows:
         schedules = {"branch": replace(SCHEDULE, weights=SCHEDULE.weights | weights)}
         recipe = replace(run.recipe, scales=scales, schedules=schedules)
         keras.utils.set_random_seed(recipe.seed)
-        inputs = taps(trunk)[-scales:]
-        branch = with_features(
-            keras.Model(inputs, add_branch(trunk, augment.unlabelled(np.random.default_rng(0), 64), recipe))
-        )
+        outputs = add_branch(trunk, augment.unlabelled(np.random.default_rng(0), 64), recipe)
+        branch = keras.Model(taps(trunk)[-scales:], with_features(keras.Model(network.input, outputs)).output)
         variant = replace(run, folder=run.folder / f"ablation-{list(ABLATIONS).index(title)}", recipe=recipe)
         Loop(variant, "branch", branch.trainable_variables).run(
             draw, lambda _, *batch: label_losses(branch(list(batch[3 - scales : 3])), *batch[3:])

@@ -20,7 +20,7 @@ from training.pairs import related_pairs, same_person_pairs
 from training.recipe import Run
 
 ENOUGH = 50  # held-out faces or pairs; with fewer, a figure is neither reported nor calibrated
-GROUPING_THRESHOLDS = np.arange(0.2, 0.71, 0.02)
+GROUPING_THRESHOLDS = np.arange(0.16, 0.71, 0.02)
 CALIBRATED = {"age_below", "gender_slope", "same_person_slope", "related_slope", "tree_weights"}  # one of each kind
 
 
@@ -87,6 +87,7 @@ class FaceSubject:
             fitted |= fit_kinship(answers, self._samples, self._relations, fitted)
         if ("same_person", "identity") in self._pairs:
             identities, people = unit(answers["identity"][list(self._people)]), list(self._people.values())
-            scores = np.array([grouping_score(identities, people, each) for each in GROUPING_THRESHOLDS])
+            ages = median_ages(answers["age"][list(self._people)])
+            scores = np.array([grouping_score(identities, ages, people, each) for each in GROUPING_THRESHOLDS])
             fitted["grouping_threshold"] = GROUPING_THRESHOLDS[scores == scores.max()].max()
         return {name: np.round(np.array(value, float), 4).tolist() for name, value in fitted.items()}

@@ -145,5 +145,3 @@ def build_detector(stem: Weights, units: list[Unit], heads: dict[str, Unit]) -> 
     features = {stride: stage(x) for stride, x in zip(STRIDES, (fine, middle, coarse), strict=True)}
     names = {f"{part}{stride}": x for stride, x in features.items() for part in ("logits", "geometry")}
     return keras.Model(picture, {name: unit(x, heads[name], None, name) for name, x in names.items()})
-
-

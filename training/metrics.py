@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from edge_runtime.album.baseline import Baseline
 from edge_runtime.album.births import face_births
 from edge_runtime.album.clustering import Groups, Linker
 from edge_runtime.arrays import Floats
@@ -18,8 +19,9 @@ def bcubed(found: Sequence[Hashable], true: Sequence[Hashable]) -> float:
     return 2 * precision * recall / (precision + recall)
 
 
-def grouping_score(identities: Floats, people: Sequence[Hashable], threshold: float) -> float:
+def grouping_score(identities: Floats, ages: Floats, people: Sequence[Hashable], threshold: float) -> float:
     """By likeness alone."""
-    ones = np.ones(len(people))
+    ones, identities = np.ones(len(people)), identities.copy()
+    Baseline(identities, ages, threshold).remove(identities, ages)
     faces = Groups.of_faces(identities, ones, face_births(ones * np.nan, ones, ones), [set() for _ in people])
     return bcubed(Linker(faces, threshold).link(np.arange(len(people))).tolist(), people)

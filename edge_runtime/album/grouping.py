@@ -8,6 +8,7 @@ from sqlite3 import Row
 import numpy as np
 
 from edge_runtime.album import births
+from edge_runtime.album.baseline import Baseline
 from edge_runtime.album.clustering import Groups, Linker
 from edge_runtime.album.database import Database
 from edge_runtime.album.doubts import note_doubts
@@ -31,6 +32,7 @@ class Album:
     places: Indices  # of each face's group
     people: Indices  # of each group, or 0
     linker: Linker
+    baseline: Baseline
 
 
 def group_faces(database: Database, model: ModelSpec, anew: bool = False) -> None:
@@ -68,6 +70,7 @@ def load_album(database: Database, model: ModelSpec) -> Album:
     for place, (identity,) in enumerate(database.stream(f"SELECT identity {where}", model.id)):
         identities[place] = np.frombuffer(identity, "<f2")
     threshold, dates = model.calibration["grouping_threshold"], births.face_births(years, ages, spreads)
+    (baseline := Baseline(identities, ages, threshold)).remove(identities, ages)
     doubt = births.judge_dates(identities, dates, threshold + SURE)
 
     # People come first, the oldest id leading; lone faces follow in the order in which they were found.
@@ -85,7 +88,7 @@ def load_album(database: Database, model: ModelSpec) -> Album:
         if born:
             groups.born[place] = fractional_year(born)
             groups.births[place] = births.known_birth(groups.born[place])
-    return Album(faces, places, people, Linker(groups, threshold, doubt))
+    return Album(faces, places, people, Linker(groups, threshold, doubt), baseline)
 
 
 def _pool(groups: Groups, place: int, identities: Floats, weights: Floats, dates: births.Births) -> None:

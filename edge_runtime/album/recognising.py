@@ -32,7 +32,8 @@ def recognise(library: Catalogue, path: Path) -> list[StoredFace]:
     weights, ages, spreads = np.array([(face.quality, face.age, np.ptp(face.age_range)) for face in faces]).T
     dates = births.face_births(np.full(len(faces), fractional_year(taken.date) if taken else np.nan), ages, spreads)
     linker, known = album.linker, np.flatnonzero(album.people)
-    new = linker.groups.extend(Groups.of_faces(np.array([face.identity for face in faces]), weights, dates, []))
+    album.baseline.remove(identities := np.array([face.identity for face in faces]), ages)
+    new = linker.groups.extend(Groups.of_faces(identities, weights, dates, []))
     margins = linker.margins(new[:, None], known, linker.shrunk(new) @ linker.shrunk(known).T)
     in_video = {face: int(row.argmax()) for face, row in enumerate(margins) if faces[face].span and (row > 0).any()}
     people = {face: int(album.people[known[place]]) for face, place in (best_pairs(margins, 0) | in_video).items()}

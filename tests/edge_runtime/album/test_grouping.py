@@ -51,6 +51,15 @@ def test_babies_do_not_fall_into_one_person(made):
     assert made.group() == [{f"baby{number}": 4} for number in range(8)]
 
 
+def test_nor_do_people_in_prints_that_all_look_alike(made):
+    faded = made.look()
+    for number in range(60):
+        look = made.look(faded, 0.6)
+        for _ in range(5):
+            made.photo(**{f"person{number}": made.face(look)})
+    assert len(made.group()) == 60
+
+
 def test_blurred_faces_do_not_bridge_two_people(made):
     ann, bob = made.look(), made.look()
     for step in range(6):
