@@ -168,7 +168,13 @@ _scale_negatives = tf.function(lambda signs, x, slopes: tf.where(signs > 0, x, x
 
 
 def with_relu(network: keras.Model) -> keras.Model:
-    """A copy with no slopes. It shares the other layers."""
-    return keras.models.clone_model(
-        network, clone_function=lambda layer: keras.layers.ReLU(name=layer.name) if isinstance(layer, Leaky) else layer
-    )
+    """A copy with no slopes."""
+
+    def clone(layer: keras.layers.Layer) -> keras.layers.Layer:
+        return keras.layers.ReLU(name=layer.name) if isinstance(layer, Leaky) else layer.from_config(layer.get_config())
+
+    copy = keras.models.clone_model(network, clone_function=clone)
+    for layer in copy.layers:
+        if layer.weights:
+            layer.set_weights(network.get_layer(layer.name).get_weights())
+    return copy

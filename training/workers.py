@@ -16,7 +16,8 @@ class Workers:
 
     def mean(self, tensors: list[tf.Tensor]) -> list[tf.Tensor]:
         def reduce(values: list[tf.Tensor]) -> list[tf.Tensor]:
-            return list(tf.distribute.get_replica_context().all_reduce("MEAN", values))
+            placed = [tf.identity(value) for value in values]  # the reduction needs to know their device
+            return list(tf.distribute.get_replica_context().all_reduce("MEAN", placed))
 
         return list(self._strategy.experimental_local_results(self._strategy.run(reduce, (tensors,)))[0])
 
