@@ -1,6 +1,5 @@
 """The time and memory of a large library, on made-up faces."""
 
-import resource
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -62,7 +61,8 @@ def _measure(file: Path, size: int) -> dict[str, float]:
 def _group(file: Path) -> tuple[float, float]:
     with Library(file) as library:
         seconds = _seconds(Filler(library, ModelSpec.load("default")).group)
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]  # rusage would count the parent's
+    return seconds, int(peak) / 1024
 
 
 def _seconds(job: Callable[[], object]) -> float:

@@ -88,7 +88,9 @@ def test_shipped_models_are_fit_and_match_their_checkpoints(name):
     pixels = np.asarray(example("collins").resize(spec.input["shape"][1:3], box=(160, 50, 290, 180)))
     wanted = load_network(CHECKPOINTS / f"{name}.npz")(normalise(pixels)[None])
     for output, found in NamedModel(spec)(pixels).items():
-        assert np.abs(found - wanted[output][0]).mean() < 0.25 * np.abs(wanted[output]).mean() + 0.3 * (output == "gender")
+        assert np.abs(found - wanted[output][0]).mean() < 0.25 * np.abs(wanted[output]).mean() + 0.3 * (
+            output == "gender"
+        )
 
 
 def test_the_detector_takes_the_same_path(tmp_path):
