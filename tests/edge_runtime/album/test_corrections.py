@@ -14,7 +14,7 @@ from tests.helpers import example
 def family(made):
     """Ann is in two looks that are almost alike enough, and Bob in one."""
     young, bob = made.look(), made.look()
-    looks = {"young": young, "old": made.look(young, 0.26), "bob": bob}
+    looks = {"young": young, "old": made.look(young, 0.44), "bob": bob}
     for _ in range(4):
         for who, look in looks.items():
             made.photo(**{who: made.face(look)})
