@@ -7,12 +7,26 @@ from typing import Any
 import click
 import cv2
 
-from benchmarks import accuracy, commands, detection, families, grouping, latency, photos, plots, scale
+from benchmarks import (
+    accuracy,
+    android,
+    commands,
+    detection,
+    families,
+    grouping,
+    latency,
+    photos,
+    plots,
+    reports,
+    scale,
+    streams,
+)
 from benchmarks.describing import Contestants
 from benchmarks.results import load, save
 from benchmarks.savchenko import convert
 from benchmarks.usual import UsualPipeline
 from edge_runtime.cli import shell
+from edge_runtime.inference.manifest import ModelSpec
 from training.recipe import Run
 
 FILE, FOLDER = (
@@ -24,6 +38,7 @@ data = click.option("--data", type=FOLDER, required=True, help="The research dat
 yunet = click.option("--yunet", type=FILE, required=True, help="YuNet as ONNX.")
 few = click.option("--few", type=FILE, required=True, help="A photo of three or four people.")
 cache = click.option("--cache", type=click.Path(path_type=Path), help="A folder that keeps faces between runs.")
+frozen_graph = click.option("--savchenko", type=FILE, required=True, help="Savchenko's frozen graph.")
 finished_run = click.option("--run", type=FOLDER, required=True, help="A finished run of a face recipe.")
 
 
@@ -34,7 +49,7 @@ def savchenko(command: Callable[..., None]) -> Callable[..., None]:
     def run(savchenko: Path, **given: Any) -> None:
         command(peer=convert(savchenko, click.get_current_context().obj / "peer.tflite"), **given)
 
-    return click.option("--savchenko", type=FILE, required=True, help="Savchenko's frozen graph.")(run)
+    return frozen_graph(run)
 
 
 @click.group()
@@ -46,10 +61,35 @@ def main(context: click.Context) -> None:
 
 
 @main.command("latency", help=latency.__doc__)
+@frozen_graph
+@click.pass_obj
+def time_networks(scratch: Path, savchenko: Path) -> None:
+    save("latency", rows := latency.measure(savchenko, scratch))
+    plots.draw_latency(rows)
+    plots.draw_tradeoff(load("accuracy"), latency.by_model(rows))
+
+
+@main.command("devices", help=reports.__doc__)
+@click.argument("files", type=FILE, nargs=-1)
+def take_in_reports(files: tuple[Path, ...]) -> None:
+    for file in files:
+        reports.take_in(file)
+    save("devices", reports.table(), machine="")
+
+
+@main.command("android", help=android.__doc__)
+@click.option("--tool", type=FILE, required=True, help="benchmark_model, built for the phone.")
 @savchenko
-def time_stages(peer: Path) -> None:
-    save("latency", latency.measure(peer))
-    plots.draw_tradeoff(load("accuracy"), latency.by_model(load("latency")))
+def time_phone(tool: Path, peer: Path) -> None:
+    phone, models = android.describe_phone(), {name: ModelSpec.load(name).path for name in (*TIERS, "group")}
+    save("android", android.measure(tool, models | {"Savchenko": peer}), phone)
+
+
+@main.command("streams", help=streams.__doc__)
+@data
+@savchenko
+def time_streams(data: Path, peer: Path) -> None:
+    save("streams", streams.measure(data, peer))
 
 
 @main.command("accuracy", help=accuracy.__doc__)

@@ -7,10 +7,10 @@ import time
 from functools import partial
 from pathlib import Path
 
-from benchmarks.latency import PORTRAIT
 from benchmarks.photos import camera_file
 from benchmarks.results import Rows
-from benchmarks.timing import interleaved
+from edge_runtime.device.samples import PORTRAIT
+from edge_runtime.device.timing import interleaved
 
 KINLENS = str(Path(sys.executable).with_name("kinlens"))
 # A child inherits its parent's peak memory, so a small parent stands between.

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import Image
 
 from benchmarks.results import Rows
-from benchmarks.timing import interleaved
 from benchmarks.usual import UsualPipeline
 from edge_runtime import Face, FaceAnalyzer
+from edge_runtime.device.samples import camera_picture
+from edge_runtime.device.timing import interleaved
 from edge_runtime.faces.detection import iou
 from edge_runtime.photo.photo import Photo
 
@@ -42,12 +42,7 @@ def measure(scenes: dict[str, Path], peer: UsualPipeline, scratch: Path) -> Rows
 
 
 def camera_file(source: Path, megapixels: float, target: Path) -> Path:
-    """The scene at this size, with a sensor's grain so that the file is as large as a camera's."""
-    image = Image.fromarray(Photo(source).pixels())
-    scale = (megapixels * 1e6 / (image.width * image.height)) ** 0.5
-    pixels = np.asarray(image.resize((round(image.width * scale), round(image.height * scale))))
-    grain = np.random.default_rng(0).integers(-4, 5, (*pixels.shape[:2], 1), np.int16)
-    image = Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8))
+    image = camera_picture(source, megapixels)
     if target.suffix == ".heic":
         pillow_heif.from_pillow(image).save(target, quality=45, enc_params={"preset": "ultrafast"})
     else:

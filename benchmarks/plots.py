@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from benchmarks.results import PAGE, Rows
 
 Curves = dict[str, dict[str, list[list[float]]]]  # by "title|x label|y label", then by model: x and y
+PUBLISHED_MS = 60  # in the survey of age and gender
 TRADED = (
     "LFW, %",
     "FG-NET rank-1, %",
@@ -37,6 +38,19 @@ def draw_tradeoff(accuracy: Rows, milliseconds: Mapping[str, float]) -> None:
             axes.plot(time, np.array(row[model]), "o", label=model)
         axes.set(title=row["measure"], xlabel="ms a face", xlim=(0, 1.1 * max(milliseconds.values())))
     _save(figure, "tradeoff")
+
+
+def draw_latency(rows: Rows) -> None:
+    figure, networks = Figure((8, 4), layout="constrained"), list(dict.fromkeys(row["network"] for row in rows))
+    axes = figure.add_subplot(xlabel="ms a face, on one thread")
+    for form, shift in (("float", -0.2), ("int8", 0.2)):
+        times = np.array([row["ms"] for row in rows if row["form"] == form])
+        axes.bar_label(axes.barh(np.arange(len(networks)) + shift, times, 0.4, label=form), padding=2)
+    published = axes.barh(len(networks), PUBLISHED_MS, 0.4, fill=False, hatch="//", label="published, another device")
+    axes.bar_label(published, padding=2)
+    axes.set_yticks(range(len(networks) + 1), [*map(str, networks), "Savchenko, Samsung S9+"])
+    axes.invert_yaxis()
+    _save(figure, "latency")
 
 
 def _figure(count: int) -> Figure:

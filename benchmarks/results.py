@@ -1,13 +1,11 @@
 """Results are data files, and the docs' tables are made from them."""
 
 import json
-import platform
 import re
-from importlib.metadata import version
 from pathlib import Path
 
+from edge_runtime.device.system import describe_device
 from edge_runtime.inference.manifest import ModelSpec
-from edge_runtime.parallel import core_count
 from training.tables import table
 
 RESULTS = Path(__file__).parent / "results"
@@ -15,9 +13,10 @@ PAGE = Path(__file__).parent.parent / "docs/benchmarks.md"
 Rows = list[dict[str, object]]
 
 
-def save(name: str, rows: Rows) -> None:
+def save(name: str, rows: Rows, machine: str | None = None) -> None:
+    """An empty `machine` is for rows that name their own."""
     models = [ModelSpec.load(model).id for model in ("default", "fast", "group")]
-    record = {"machine": _machine(), "models": models, "rows": rows}
+    record = {"machine": describe_device() if machine is None else machine, "models": models, "rows": rows}
     RESULTS.mkdir(exist_ok=True)
     (RESULTS / f"{name}.json").write_text(json.dumps(record, indent=1) + "\n")
     print(_table(name))
@@ -42,12 +41,4 @@ def _table(name: str) -> str:
     record = json.loads(file.read_text())
     columns = list(dict.fromkeys(column for row in record["rows"] for column in row))
     rows = ([row.get(column, "") for column in columns] for row in record["rows"])
-    return f"{table(columns, rows)}\n\nMeasured on {record['machine']}."
-
-
-def _machine() -> str:
-    info = Path("/proc/cpuinfo").read_text() if platform.system() == "Linux" else ""
-    name = re.search(r"model name\s*: (.*)", info)
-    features = [each for each in ("avx2", "avx512_vnni", "avx_vnni", "amx_int8", "asimddp") if each in info.split()]
-    processor = f"{name[1] if name else platform.machine()} ({', '.join(features) or 'no known int8 extension'})"
-    return f"{core_count()} cores of an {processor}, with LiteRT {version('ai-edge-litert')}"
+    return table(columns, rows) + f"\n\nMeasured on {record['machine']}." * bool(record["machine"])

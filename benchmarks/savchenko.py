@@ -1,6 +1,7 @@
 """Savchenko's multi-output MobileNet, as a float TFLite model."""
 
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -26,6 +27,11 @@ class Savchenko:
 
 
 def convert(frozen_graph: Path, target: Path) -> Path:
+    target.write_bytes(converter_of(frozen_graph).convert())
+    return target
+
+
+def converter_of(frozen_graph: Path) -> Any:
     """Its weights are stored as 8-bit numbers, which are expanded once so that no run pays for it."""
     import tensorflow as tf
 
@@ -39,7 +45,4 @@ def convert(frozen_graph: Path, target: Path) -> Path:
         return list(tf.import_graph_def(graph, given | {"input_1:0": face}, wanted))
 
     whole = tf.compat.v1.wrap_function(run, [tf.TensorSpec((1, SIZE, SIZE, 3))])
-    target.write_bytes(
-        tf.lite.TFLiteConverter.from_concrete_functions([whole.prune(whole.inputs, whole.outputs)]).convert()
-    )
-    return target
+    return tf.lite.TFLiteConverter.from_concrete_functions([whole.prune(whole.inputs, whole.outputs)])

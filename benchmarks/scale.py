@@ -11,10 +11,10 @@ import numpy as np
 
 from benchmarks.albums import Filler
 from benchmarks.results import Rows
-from benchmarks.timing import interleaved
 from edge_runtime import Face, Library
 from edge_runtime.album.storing import tidy
 from edge_runtime.arrays import unit
+from edge_runtime.device.timing import interleaved
 from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.web.server import create_app
 

@@ -2,19 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import tf_keras as keras
 
+from benchmarks.latency import job
 from benchmarks.results import Rows
-from benchmarks.savchenko import SIZE, Savchenko
-from benchmarks.timing import interleaved
 from edge_runtime.arrays import Floats, unit
+from edge_runtime.device.timing import interleaved
 from edge_runtime.faces.ages import median_ages
 from edge_runtime.faces.align import CROP_SIZE
-from edge_runtime.inference.model import Model
 from export.convert import int8_file
 from training.augment import Augmenter
 from training.batches import LabelledBatches
@@ -98,16 +96,14 @@ def shapes(run: Run, savchenko: Path) -> Rows:
     probes = Augmenter(corpus.train).unlabelled(np.random.default_rng(0), 192)
     crops = [crop for crop in corpus.held_out if crop.sample.person][:600]
     pairs, rows = same_person_pairs([crop.sample for crop in crops]), Rows()
-    peer, wanted = partial(Savchenko(savchenko).model, np.zeros((SIZE, SIZE, 3), np.float32)), list[Floats]()
+    peer, wanted = job(savchenko), list[Floats]()
     for crop, size, cost in SHAPES:
         tensors = wire(prune(with_view(teacher, crop, size), probes, cost, 0)[0])
         network, file = keras.Model(tensors["face"], {"embedding": tensors["embedding"]}), run.folder / "shape.tflite"
         found = predict(network, [each.pixels for each in crops])["embedding"][:, 0, 0]
         wanted = wanted or [found]
         file.write_bytes(int8_file(with_relu(network), CROP_SIZE, probes[:4]))
-        times = interleaved(
-            {"ours": partial(Model(file), np.zeros(probes.shape[1:], np.int8)), "peer": peer}, rounds=60
-        )
+        times = interleaved({"ours": job(file), "peer": peer}, rounds=60)
         rows.append(
             {
                 **{"crop": crop, "size": size, "cost": cost},

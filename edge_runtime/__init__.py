@@ -8,27 +8,35 @@ from edge_runtime.errors import KinlensError, LibraryError, ModelError, PhotoErr
 if TYPE_CHECKING:
     from edge_runtime.album.library import Library
     from edge_runtime.album.scanning import organize
+    from edge_runtime.album.streaming import Frame, stream
     from edge_runtime.faces.analyzer import FaceAnalyzer
     from edge_runtime.faces.comparing import Comparison
     from edge_runtime.faces.face import Face
+    from edge_runtime.faces.following import TrackedFace
 
 __all__ = [
     "Comparison",
     "Face",
     "FaceAnalyzer",
+    "Frame",
     "KinlensError",
     "Library",
     "LibraryError",
     "ModelError",
     "PhotoError",
+    "TrackedFace",
     "organize",
+    "stream",
 ]
 _HOMES = {
     "Comparison": "faces.comparing",
     "Face": "faces.face",
     "FaceAnalyzer": "faces.analyzer",
+    "Frame": "album.streaming",
     "Library": "album.library",
+    "TrackedFace": "faces.following",
     "organize": "album.scanning",
+    "stream": "album.streaming",
 }
 
 

@@ -1,6 +1,7 @@
 """The model card."""
 
 from edge_runtime.inference.manifest import ModelSpec
+from export.nnapi import least_level
 from training.crops import load_sets
 from training.recipe import Run
 from training.tables import table
@@ -15,6 +16,7 @@ def model_card(spec: ModelSpec, run: Run, figures: dict[str, dict[str, float]], 
         f"# Model card: {spec.id}",
         "",
         f"`{spec.path.name}` is fully int8, {spec.path.stat().st_size / 1e6:.2f} MB, and one XNNPACK partition.",
+        f"By the NNAPI delegate's rules it runs whole from Android API level {least_level(spec.path.read_bytes())}.",
         f"Licence: {spec.licence}.",
         "",
         f"- Input: {' x '.join(map(str, spec.input['shape']))}, {spec.input['colours']}, {spec.input['values']}.",

@@ -6,12 +6,9 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from edge_runtime.errors import KinlensError
+from export.nnapi import obstacles
 
-# Those that NNAPI runs on signed int8 with per-channel kernels, from Android 11.
-NNAPI_OPERATORS = {
-    *("ADD", "CONCATENATION", "CONV_2D", "DEPTH_TO_SPACE", "DEPTHWISE_CONV_2D"),
-    *("MAX_POOL_2D", "PAD", "RELU", "RESHAPE", "RESIZE_BILINEAR", "STRIDED_SLICE"),
-}
+ANDROID_11 = 30  # the API level from which a model must run whole on NNAPI
 
 
 class ExportError(KinlensError):
@@ -22,10 +19,10 @@ def check_int8(content: bytes) -> None:
     interpreter = Interpreter(model_content=content)
     interpreter.allocate_tensors()
     operators = interpreter._get_ops_details()
-    if foreign := {operator["op_name"] for operator in operators} - NNAPI_OPERATORS - {"DELEGATE"}:
-        raise ExportError(f"operators that NNAPI may not run: {', '.join(sorted(foreign))}")
     if floats := [t["name"] for t in interpreter.get_tensor_details() if t["dtype"] not in (np.int8, np.int32)]:
         raise ExportError(f"tensors that are not int8: {', '.join(floats[:3])}")
+    if refused := obstacles(content, ANDROID_11):
+        raise ExportError(f"NNAPI would split the model at API level {ANDROID_11}: {'; '.join(refused[:3])}")
     (image,), outputs = interpreter.get_input_details(), interpreter.get_output_details()
     if image["quantization"] != (1 / 128, 0):
         raise ExportError(f"the input is not the pixel minus 128: its quantization is {image['quantization']}")

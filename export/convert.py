@@ -9,12 +9,12 @@ from export.quantize import INPUT_RANGE
 
 
 def float_file(network: keras.Model, size: int) -> bytes:
-    return bytes(_converter(network, size).convert())
+    return bytes(converter_of(network, size).convert())
 
 
 def int8_file(network: keras.Model, size: int, calibration: Floats | None = None) -> bytes:
     """A quantization-aware network carries its ranges; a float one takes them from `calibration`."""
-    converter = _converter(network, size)
+    converter = converter_of(network, size)
     converter.optimizations = [tf.lite.Optimize.DEFAULT]
     converter.inference_input_type = converter.inference_output_type = tf.int8
     if calibration is not None:
@@ -25,7 +25,7 @@ def int8_file(network: keras.Model, size: int, calibration: Floats | None = None
     return bytes(converter.convert())
 
 
-def _converter(network: keras.Model, size: int) -> tf.lite.TFLiteConverter:
+def converter_of(network: keras.Model, size: int) -> tf.lite.TFLiteConverter:
     """Through a concrete function, which keeps the outputs' names."""
     run = tf.function(lambda image: network(image, training=False), autograph=False)
     concrete = run.get_concrete_function(tf.TensorSpec((1, size, size, 3), name="image"))

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -62,5 +62,5 @@ def _write(content: bytes, path: Path, run: Run) -> ModelSpec:
 def _record(spec: ModelSpec) -> None:
     manifest = spec.path.with_name(MANIFEST)
     entries = json.loads(manifest.read_bytes()) if manifest.exists() else {}
-    entries[spec.path.stem] = {key: value for key, value in asdict(spec).items() if key != "path"}
+    entries[spec.path.stem] = spec.entry()
     manifest.write_text(json.dumps(entries, indent=2) + "\n")

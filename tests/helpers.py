@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import av
@@ -11,7 +12,13 @@ from edge_runtime.arrays import unit
 ROOT = Path(__file__).parent.parent
 ALBUM = ROOT / "examples/album"
 SHARED = ROOT.parent / "shared/photos"
+MAIN = "from edge_runtime.cli.main import main; main()"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs ../shared")
+
+
+def rows(result):
+    assert (result.returncode, result.stderr) == (0, "")
+    return [json.loads(line) for line in result.stdout.splitlines()]
 
 
 def example(name):
@@ -37,8 +44,8 @@ def made_face(identity, box=(0, 0, 50, 50), **fields):
     return Face(box=box, landmarks=np.zeros((5, 2)), identity=vector, kinship=unit(vector[:192]), **usual | fields)
 
 
-def write_video(path, frames, rate=10, rotation=0, **metadata):
-    with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
+def write_video(path, frames, rate=10, rotation=0, kind="mp4", **metadata):
+    with path.open("wb") as file, av.open(file, "w", format=kind) as container:
         container.metadata.update(metadata)
         stream = container.add_stream("mpeg4", rate, bit_rate=4_000_000)
         stream.codec_context.width, stream.codec_context.height = frames[0].size

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,6 +75,20 @@ class Linker:
         while not np.array_equal(roots := self._roots[self._roots], self._roots):
             self._roots = roots
         return self._roots
+
+    def among(self, rows: Indices) -> "Linker":
+        """One that holds only these groups, and judges as in the whole album."""
+        chosen = copy(self)
+        columns = {name: column[rows] for name, column in vars(self.groups).items() if name != "marks"}
+        chosen.groups = Groups(**columns, marks=[])
+        return chosen
+
+    def margins_of(self, strangers: Groups) -> Floats:
+        """Of groups from outside, each with all of these. Nothing is kept of them."""
+        trial, own = copy(self), np.arange(len(self.groups.sizes))
+        trial.groups = copy(self.groups)
+        new = trial.groups.extend(strangers)
+        return trial.margins(new[:, None], own, trial.shrunk(new) @ trial.shrunk(own).T)
 
     def shrunk(self, rows: Indices | int) -> Floats:
         """Halfway between the mean, which undervalues a person of many looks, and the unit vector."""

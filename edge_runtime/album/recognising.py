@@ -1,4 +1,4 @@
-"""Who is in a photo that is not in the library."""
+"""Who is in a picture that is not in the library."""
 
 from functools import partial
 from pathlib import Path
@@ -13,36 +13,47 @@ from edge_runtime.album.progress import scan_lock
 from edge_runtime.album.renewing import renew_faces
 from edge_runtime.faces.analyzer import FaceAnalyzer, open_media
 from edge_runtime.faces.detection import best_pairs
+from edge_runtime.faces.face import Face
+from edge_runtime.faces.following import Known
+from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.photo.dates import fractional_year
 
 
+class Recogniser:
+    def __init__(self, library: Catalogue, model: ModelSpec) -> None:
+        database = library.database
+        if not database.run("SELECT 1 FROM faces WHERE model = ? LIMIT 1", model.id):
+            with scan_lock(library.path):
+                renew_faces(database, model.id, partial(FaceAnalyzer, 1, model.path), None, progress=True)
+                group_faces(database, model)
+        album = load_album(database, model)
+        known = np.flatnonzero(album.people)
+        self._people, self._linker, self._baseline = album.people[known], album.linker.among(known), album.baseline
+        self._names = dict(map(tuple, database.run("SELECT id, name FROM people")))
+
+    def identify(self, faces: list[Face]) -> list[Known]:
+        """Each face of one picture gets the person whom `organize` would give it to."""
+        if not len(self._people):
+            return [(None, None)] * len(faces)
+        years, weights, ages, spreads = np.array(
+            [(fractional_year(f.taken) if f.taken else np.nan, f.quality, f.age, np.ptp(f.age_range)) for f in faces]
+        ).T
+        self._baseline.remove(identities := np.array([face.identity for face in faces]), ages)
+        margins = self._linker.margins_of(
+            Groups.of_faces(identities, weights, births.face_births(years, ages, spreads), [])
+        )
+        in_video = {n: int(row.argmax()) for n, row in enumerate(margins) if faces[n].span and (row > 0).any()}
+        people = {n: int(self._people[place]) for n, place in (best_pairs(margins, 0) | in_video).items()}
+        return [(people.get(n), self._names.get(people.get(n))) for n in range(len(faces))]
+
+
 def recognise(library: Catalogue, path: Path) -> list[StoredFace]:
-    """Each face gets the person whom `organize` would give it to, with the model of the last scan."""
-    database, media = library.database, open_media(path)
-    make = partial(FaceAnalyzer, 1, *library.last_settings())
-    analyzer = make()
+    """With the model and the detector of the last scan."""
+    media, analyzer = open_media(path), FaceAnalyzer(1, *library.last_settings())
     if not (faces := analyzer.analyze(media)):
         return []
-    if not database.run("SELECT 1 FROM faces WHERE model = ? LIMIT 1", analyzer.spec.id):
-        with scan_lock(library.path):
-            renew_faces(database, analyzer.spec.id, make, None, progress=True)
-            group_faces(database, analyzer.spec)
-
-    album, taken = load_album(database, analyzer.spec), media.taken
-    weights, ages, spreads = np.array([(face.quality, face.age, np.ptp(face.age_range)) for face in faces]).T
-    dates = births.face_births(np.full(len(faces), fractional_year(taken.date) if taken else np.nan), ages, spreads)
-    linker, known = album.linker, np.flatnonzero(album.people)
-    album.baseline.remove(identities := np.array([face.identity for face in faces]), ages)
-    new = linker.groups.extend(Groups.of_faces(identities, weights, dates, []))
-    margins = linker.margins(new[:, None], known, linker.shrunk(new) @ linker.shrunk(known).T)
-    in_video = {face: int(row.argmax()) for face, row in enumerate(margins) if faces[face].span and (row > 0).any()}
-    people = {face: int(album.people[known[place]]) for face, place in (best_pairs(margins, 0) | in_video).items()}
-    names = dict(map(tuple, database.run("SELECT id, name FROM people")))
-    date, source = (taken.date, taken.source) if taken else (None, None)
+    date, source = (media.taken.date, media.taken.source) if media.taken else (None, None)
     return [
-        StoredFace(
-            *(0, str(path), face.box, people.get(place), names.get(people.get(place)), face.age, face.age_range),
-            *(face.gender, face.quality, date, source, face.time),
-        )
-        for place, face in enumerate(faces)
+        StoredFace(0, str(path), f.box, *known, f.age, f.age_range, f.gender, f.quality, date, source, f.time)
+        for f, known in zip(faces, Recogniser(library, analyzer.spec).identify(faces), strict=True)
     ]

@@ -46,12 +46,13 @@ def organize(
     progress: bool = False,
     regroup: bool = False,
     prune: bool = False,
+    delegate: str | None = None,
 ) -> Report:
     """Analyse what is new or changed under `folder`, and group the faces into people. Safe to interrupt."""
     root = Path(folder).expanduser().resolve()
     if not root.is_dir():
         raise PhotoError(f"{folder}: no such folder")
-    database, make = library.database, partial(FaceAnalyzer, 1, model, detector)
+    database, make = library.database, partial(FaceAnalyzer, 1, model, detector, delegate)
     first = make()
     with scan_lock(library.path):
         settings = (

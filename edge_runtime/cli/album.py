@@ -23,6 +23,7 @@ PEOPLE_SHOWN = 15
 @options.library
 @options.detector
 @options.model
+@options.delegate
 @options.workers
 @click.option("--regroup", is_flag=True, help="Group afresh all the people that you have not corrected.")
 @click.option("--prune", is_flag=True, help="Forget every photo that is gone, even with its drive.")

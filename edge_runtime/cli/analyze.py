@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -23,11 +23,10 @@ FIELDS = ("box", "score", "age", "age_range", "gender", "gender_confidence", "qu
 )
 @options.detector
 @options.model
+@options.delegate
 @options.workers
 @options.as_json
-def analyze(
-    files: tuple[Path, ...], draw: Path | None, detector: str, model: str, workers: int | None, as_json: bool
-) -> None:
+def analyze(files: tuple[Path, ...], draw: Path | None, workers: int | None, as_json: bool, **settings: Any) -> None:
     """Show the faces in photos or videos, with age and gender."""
     from edge_runtime.faces.analyzer import open_media
     from edge_runtime.parallel import map_on_threads
@@ -46,9 +45,7 @@ def analyze(
         return faces
 
     failed = False
-    results = map_on_threads(
-        read, files, lambda: edge_runtime.FaceAnalyzer(1, model, detector), workers if files[1:] else 1
-    )
+    results = map_on_threads(read, files, lambda: edge_runtime.FaceAnalyzer(**settings), workers if files[1:] else 1)
     for file, faces in zip(files, results, strict=True):
         if isinstance(faces, OSError):
             complain(str(faces))

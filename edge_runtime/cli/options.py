@@ -21,6 +21,9 @@ model = click.option(
 detector = click.option(
     "--detector", default="group", metavar="NAME", help="group (the default), or MediaPipe's full or short range."
 )
+delegate = click.option(
+    "--delegate", metavar="LIBRARY", help="Run the face network on this external delegate, with any ;KEY=VALUE options."
+)
 workers = click.option(
     "--workers", type=click.IntRange(1, 256), help="Photos to work on at once. [default: one a core]"
 )

@@ -4,6 +4,7 @@ from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from edge_runtime.arrays import Floats, Pixels
 
@@ -41,8 +42,16 @@ def warp(pixels: Pixels, matrix: Floats, size: int) -> Pixels:
     blocks = (np.clip(corners.max(axis=0) + 2 * step, start + step, limits).astype(int) - start) // step
     (left, top), (right, bottom) = start, start + blocks * step
     patch = _reduce(pixels[top:bottom, left:right], step)
-    matrix = np.column_stack([matrix[:, :2] * step, transform(start + (step - 1) / 2, matrix)])
-    return cast(Pixels, cv2.warpAffine(patch, matrix, (size, size), borderMode=cv2.BORDER_REPLICATE))
+    back = invert(matrix)
+    turn = snapped(back[:, :2] / step)
+    middle = snapped((transform(np.full(2, size / 2), back) - start - (step - 1) / 2) / step, 32)
+    back, flags = np.column_stack([turn, middle - turn.sum(axis=1) * size / 2]), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cast(Pixels, cv2.warpAffine(patch, back, (size, size), flags=flags, borderMode=cv2.BORDER_REPLICATE))
+
+
+def snapped(values: ArrayLike, parts: int = 1024) -> Floats:
+    """Platforms differ in a float's last digits, and one level of one pixel moves an int8 age by tenths of a year."""
+    return np.round(np.multiply(values, parts)) / parts
 
 
 def _reduce(patch: Pixels, step: int) -> Pixels:

@@ -30,11 +30,18 @@ WHOLE_CROP = Detection(np.array([0.0, 0, CROP_SIZE, CROP_SIZE]), 1, TEMPLATE)
 class FaceAnalyzer:
     """Not thread-safe: give each thread its own."""
 
-    def __init__(self, threads: int = 1, model: str | PathLike[str] = "default", detector: str = "group") -> None:
+    def __init__(
+        self,
+        threads: int = 1,
+        model: str | PathLike[str] = "default",
+        detector: str = "group",
+        delegate: str | None = None,
+    ) -> None:
+        """A `delegate` runs the face network. Detection stays on the CPU."""
         self.spec = ModelSpec.load(model, outputs={"age", "gender", "identity", "kinship"})
-        self._threads, self._network = threads, NamedModel(self.spec, threads)
-        self._cutter = FaceCutter(detector, threads)
-        self.finder_id = self._cutter.finder.id
+        self._threads, self._network = threads, NamedModel(self.spec, threads, delegate=delegate)
+        self.cutter = FaceCutter(detector, threads)
+        self.finder_id = self.cutter.finder.id
 
     def analyze(self, source: str | PathLike[str] | Pixels | Picture | Video) -> list[Face]:
         """The faces of a photo or of RGB pixels, from left to right; or one for each appearance in a video."""
@@ -44,7 +51,7 @@ class FaceAnalyzer:
             frames = source.frames(FRAME_INTERVAL, self._threads)
             faces = appearances((time, self.analyze(frame)) for time, frame in frames)
         else:
-            cuts = self._cutter.cut(source if isinstance(source, Picture) else Picture(np.asarray(source)))
+            cuts = self.cutter.cut(source if isinstance(source, Picture) else Picture(np.asarray(source)))
             faces = sorted((self.describe(crop, found) for found, crop in cuts), key=lambda face: face.box)
         file = source if isinstance(source, Photo | Video) else None
         picture, taken = file.path.absolute() if file else object(), file.taken if file and faces else None

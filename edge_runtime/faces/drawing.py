@@ -1,5 +1,6 @@
 """A photo with its faces marked."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -26,17 +27,19 @@ def save_drawing(photo: Photo | Video, faces: list[Face], path: Path) -> None:
         raise PhotoError(f"{path} exists and is not a drawing, so it is left as it is")
     tags = Image.Exif()
     tags[Base.Software] = MARK
-    draw_faces(photo.pixels(), faces).save(path, exif=tags, quality=90)
+    draw_faces(photo.pixels(), faces, [f"{face.gender} {face.age:.0f}" for face in faces]).save(
+        path, exif=tags, quality=90
+    )
 
 
-def draw_faces(pixels: Pixels, faces: list[Face]) -> Image.Image:
+def draw_faces(pixels: Pixels, faces: Sequence[Face], labels: list[str]) -> Image.Image:
     image = Image.fromarray(np.ascontiguousarray(pixels))
     pen = ImageDraw.Draw(image)
-    for face in faces:
+    for face, text in zip(faces, labels, strict=True):
         left, top, right, bottom = face.box
         font = ImageFont.load_default(size := max((right - left) / 5, 11))
         pen.rectangle(face.box, outline=COLOUR, width=max(round(size / 10), 1))
-        label = f" {face.gender} {face.age:.0f} "
+        label = f" {text} "
         corner = (min(left, image.width - font.getlength(label)), top - size * 1.3 if top > size * 1.3 else bottom)
         pen.rectangle((corner, (corner[0] + font.getlength(label), corner[1] + size * 1.3)), fill=COLOUR)
         pen.text(corner, label, "black", font)

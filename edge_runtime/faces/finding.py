@@ -30,9 +30,9 @@ class FaceCutter:
     def __init__(self, detector: str = "group", threads: int = 1) -> None:
         self.finder, self.mesh = make_finder(detector, threads), FaceMesh(threads)
 
-    def cut(self, picture: Picture) -> list[tuple[Detection, Pixels]]:
-        """Each face with its aligned crop. Boxes end at the picture's edge."""
-        faces = self.finder.find(picture)
+    def cut(self, picture: Picture, faces: list[Detection] | None = None) -> list[tuple[Detection, Pixels]]:
+        """Each face, or each of these, with its aligned crop. Boxes end at the picture's edge."""
+        faces = self.finder.find(picture) if faces is None else faces
         pixels = picture.pixels(ENOUGH_DETAIL * max((crop_scale(face.keypoints) for face in faces), default=0))
         scale, cuts = scale_of(pixels, picture.size), []
         for rough in faces:

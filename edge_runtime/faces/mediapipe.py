@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from edge_runtime.arrays import Floats, Pixels, sigmoid
+from edge_runtime.faces.align import snapped
 from edge_runtime.faces.detection import Detection, blend
 from edge_runtime.inference.model import MODELS, Model
 
@@ -26,7 +27,7 @@ class MediaPipeDetector:
     def detect(self, pixels: Pixels) -> list[Detection]:
         height, width = pixels.shape[:2]
         side = max(height, width)
-        scale, corner = side / self._size, np.array([width - side, height - side]) / 2
+        scale, corner = snapped(side / self._size), np.array([width - side, height - side]) / 2
         square = cv2.warpAffine(
             pixels,
             np.column_stack([np.eye(2) * scale, corner]),

@@ -27,7 +27,7 @@ class Track:
         self.add(time, face)
 
     def add(self, time: float, face: Face) -> None:
-        self.last, self._box = time, np.array(face.box)
+        self.last, self.box = time, np.array(face.box)
         self.count += 1
         self._weight += face.quality
         for name, total in self._sums.items():
@@ -36,7 +36,7 @@ class Track:
             self._best = replace(face, time=time)
 
     def match(self, face: Face) -> float:
-        return float(unit(self._sums["identity"]) @ face.identity + OVERLAP_WEIGHT * iou(self._box, np.array(face.box)))
+        return float(unit(self._sums["identity"]) @ face.identity + OVERLAP_WEIGHT * iou(self.box, np.array(face.box)))
 
     def pooled(self) -> Face:
         means = {name: total / self._weight for name, total in self._sums.items()}

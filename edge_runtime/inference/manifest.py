@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,13 @@ MANIFEST = "manifest.json"
 def normalise(pixels: Pixels) -> Floats:
     """What every float network of ours takes. An int8 one takes the pixels minus 128, which stands for the same."""
     return (pixels.astype(np.float32) - 128) / 128
+
+
+ENCODINGS: dict[type, Callable[[Pixels], Any]] = {
+    np.float32: normalise,
+    np.int8: lambda pixels: (pixels ^ 128).view(np.int8),
+    np.uint8: np.asarray,  # as in a bundle
+}
 
 
 @dataclass(frozen=True)
@@ -48,13 +55,19 @@ class ModelSpec:
             raise ModelError(f"{path} is another kind of model: it has no output {min(missing)}")
         return spec
 
+    def entry(self) -> dict[str, Any]:
+        """What the manifest holds under the file's stem."""
+        return {key: value for key, value in asdict(self).items() if key != "path"}
+
 
 class NamedModel:
     """One of our own models: RGB pixels in, outputs by name."""
 
-    def __init__(self, spec: ModelSpec, threads: int = 1, shape: tuple[int, int] | None = None) -> None:
-        self._model, self._names = Model(spec.path, threads, shape), list(spec.outputs)
+    def __init__(
+        self, spec: ModelSpec, threads: int = 1, shape: tuple[int, int] | None = None, delegate: str | None = None
+    ) -> None:
+        self._model, self._names = Model(spec.path, threads, shape, delegate), list(spec.outputs)
+        self._encode = ENCODINGS[self._model.input_type]
 
     def __call__(self, pixels: Pixels) -> dict[str, Floats]:
-        image = (pixels ^ 128).view(np.int8) if self._model.input_type == np.int8 else normalise(pixels)
-        return dict(zip(self._names, self._model(image), strict=True))
+        return dict(zip(self._names, self._model(self._encode(pixels)), strict=True))

@@ -1,30 +1,11 @@
 import json
 import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from tests.helpers import ALBUM
-
-MAIN = "from edge_runtime.cli.main import main; main()"
-
-
-@pytest.fixture
-def kinlens(tmp_path):
-    def run(*words, script=MAIN):
-        environment = os.environ | {"HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path / "data")}
-        command = [sys.executable, "-c", script, *map(str, words)]
-        return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=environment)
-
-    return run
-
-
-def rows(result):
-    assert (result.returncode, result.stderr) == (0, "")
-    return [json.loads(line) for line in result.stdout.splitlines()]
+from tests.helpers import ALBUM, MAIN, rows
 
 
 def test_organize_name_and_list(kinlens, album):

@@ -5,7 +5,6 @@ import subprocess
 
 import numpy as np
 import pytest
-from uv import find_uv_bin
 
 from edge_runtime.faces.detection import iou
 from edge_runtime.faces.mediapipe import MediaPipeDetector
@@ -28,22 +27,12 @@ for selection, reach in enumerate(("short", "full")):
             rows.append([face.score[0], corners + [[point.x, point.y] for point in points]])
 print(json.dumps(results))
 """
-# What its detectors need. Its own list would add JAX, and an OpenCV that needs a display's libraries.
-NEEDS = ["numpy<2", "protobuf<5", "absl-py", "attrs", "flatbuffers", "matplotlib", "opencv-python-headless<4.12"]
 
 
 @pytest.fixture(scope="module")
-def reference(tmp_path_factory):
-    folder, uv = tmp_path_factory.mktemp("mediapipe"), find_uv_bin()
-    np.savez(folder / "pictures.npz", *PICTURES)
-    install = [uv, "pip", "install", "--quiet", "--python", "env"]
-    for command in (
-        [uv, "venv", "--quiet", "--python", ">=3.10,<3.13", "env"],
-        [*install, *NEEDS],
-        [*install, "--no-deps", "mediapipe==0.10.21"],
-    ):
-        subprocess.run(command, cwd=folder, check=True)
-    return json.loads(subprocess.check_output([folder / "env/bin/python", "-c", REFERENCE, "pictures.npz"], cwd=folder))
+def reference(mediapipe_python, tmp_path_factory):
+    np.savez(pictures := tmp_path_factory.mktemp("pictures") / "all.npz", *PICTURES)
+    return json.loads(subprocess.check_output([mediapipe_python, "-c", REFERENCE, pictures]))
 
 
 @pytest.mark.parametrize("reach", ["short", "full"])

@@ -1,0 +1,56 @@
+"""A live stream on one thread, beside detecting and running Savchenko's network on every frame."""
+
+from itertools import cycle, islice
+from pathlib import Path
+
+import psutil
+
+from benchmarks import clips, testsets
+from benchmarks.results import Rows
+from benchmarks.savchenko import Savchenko
+from edge_runtime import stream
+from edge_runtime.arrays import Pixels
+from edge_runtime.device.timing import interleaved
+from edge_runtime.faces.finding import FaceCutter, make_finder
+from edge_runtime.photo.picture import Picture
+
+ALBUM = Path(__file__).parent.parent / "examples/album"
+PAIRS, LONG_RUN = 30, 100_000  # of strangers who cross; frames
+
+
+def measure(root: Path, savchenko: Path) -> Rows:
+    cutter, peer, pairs = FaceCutter(), Savchenko(savchenko), testsets.lfw(root)
+    clip = list(clips.crossing([clips.head_of(ALBUM / f"{name}.jpg", cutter) for name in ("biden", "collins")]))
+    strangers = [
+        [clips.head_of(pairs.paths[n], cutter) for n in two] for two in pairs.places[~pairs.matching][::100][:PAIRS]
+    ]
+    columns = {}
+    for detector in ("full", "short"):
+        results = [clips.switches(f.faces for f in stream(clips.crossing(two), detector=detector)) for two in strangers]
+        columns[detector] = {
+            **_rates(clip, detector, peer),
+            f"identity switches in {2 * PAIRS} crossings": sum(changes for changes, _ in results),
+            "faces seen while apart, %": round(100 * sum(seen for _, seen in results) / PAIRS, 1),
+        }
+    for frame in stream(islice(cycle(clip), LONG_RUN), detector="short"):
+        if frame.number + 1 in (1000, LONG_RUN):
+            columns["short"][f"MB of the process at frame {frame.number + 1:,}"] = round(
+                psutil.Process().memory_info().rss / 1e6, 1
+            )
+    return [
+        {"measure": name, **{title: each.get(name, "") for title, each in columns.items()}} for name in columns["short"]
+    ]
+
+
+def _rates(clip: list[Pixels], detector: str, peer: Savchenko) -> dict[str, float]:
+    finder, frames = make_finder(detector), stream(cycle(clip), detector=detector)
+
+    def every_frame() -> None:
+        for pixels in clip:
+            for face in finder.find(Picture(pixels)):
+                left, top, right, bottom = face.box.clip(0).astype(int)
+                peer.describe(pixels[top:bottom, left:right])
+
+    ms = interleaved({"kinlens": lambda: list(islice(frames, len(clip))), "the peer": every_frame}, rounds=3)
+    rates = {f"frames a second: {name}": round(1000 * len(clip) / each) for name, each in ms.items()}
+    return {**rates, "times the rate": round(ms["the peer"] / ms["kinlens"], 1)}
