@@ -2,4 +2,6 @@
 
 import os
 
+import training  # noqa: F401  (it sets TensorFlow up)
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

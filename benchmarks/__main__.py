@@ -9,6 +9,7 @@ import cv2
 
 from benchmarks import (
     accuracy,
+    ageing,
     android,
     commands,
     detection,
@@ -21,6 +22,7 @@ from benchmarks import (
     scale,
     streams,
 )
+from benchmarks.classic import comparison
 from benchmarks.describing import Contestants
 from benchmarks.results import load, save
 from benchmarks.savchenko import convert
@@ -36,6 +38,7 @@ FILE, FOLDER = (
 TIERS = {"default": "default", "fast": "fast"}
 data = click.option("--data", type=FOLDER, required=True, help="The research data sets.")
 yunet = click.option("--yunet", type=FILE, required=True, help="YuNet as ONNX.")
+mbf = click.option("--mbf", type=FILE, required=True, help="MBF as ONNX.")
 few = click.option("--few", type=FILE, required=True, help="A photo of three or four people.")
 cache = click.option("--cache", type=click.Path(path_type=Path), help="A folder that keeps faces between runs.")
 frozen_graph = click.option("--savchenko", type=FILE, required=True, help="Savchenko's frozen graph.")
@@ -55,7 +58,7 @@ def savchenko(command: Callable[..., None]) -> Callable[..., None]:
 @click.group()
 @click.pass_context
 def main(context: click.Context) -> None:
-    """Each command writes its data under benchmarks/results, and its table into docs/benchmarks.md."""
+    """Each command writes its data under benchmarks/results, and its table into the docs."""
     cv2.setNumThreads(1)
     context.obj = Path(context.with_resource(TemporaryDirectory()))
 
@@ -121,6 +124,23 @@ def find_kin(scratch: Path, data: Path, cache: Path | None) -> None:
         save(name, rows)
 
 
+@main.command("ageing", help=ageing.__doc__)
+@data
+@savchenko
+@mbf
+@click.pass_obj
+def change_ages(scratch: Path, data: Path, peer: Path, mbf: Path) -> None:
+    for name, rows in ageing.measure(data, peer, mbf, scratch).items():
+        save(name, rows)
+
+
+@main.command("classic", help=comparison.__doc__)
+@data
+@cache
+def reproduce(data: Path, cache: Path | None) -> None:
+    save("classic", comparison.measure(data, Contestants({"default": "default"}, None, cache)))
+
+
 @main.command("scale", help=scale.__doc__)
 @click.pass_obj
 def time_library(scratch: Path) -> None:
@@ -156,7 +176,7 @@ def find_faces(data: Path, yunet: Path) -> None:
 
 @main.command("photos", help=photos.__doc__)
 @yunet
-@click.option("--mbf", type=FILE, required=True, help="MBF as ONNX.")
+@mbf
 @few
 @click.option("--crowd", type=FILE, required=True, help="A photo of about thirty people.")
 @click.option("--empty", type=FILE, required=True, help="A photo of no one.")

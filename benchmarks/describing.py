@@ -52,6 +52,10 @@ def vectors(guesses: Guesses, output: str = "identity") -> Floats:
     return np.array([getattr(guess, output) if guess else missing for guess in guesses])
 
 
+def estimated_ages(guesses: Guesses) -> Floats:
+    return np.array([guess.age if guess else np.nan for guess in guesses])
+
+
 def _cut(paths: Sequence[Path], aligned: bool) -> list[Cut]:
     def work(cutter: FaceCutter, path: Path) -> Cut:
         photo = Photo(path)
@@ -74,8 +78,7 @@ def _peer(file: Path, paths: Sequence[Path], cuts: list[Cut], whole: bool) -> Gu
         if not (cut := cuts[place]):
             return None
         pixels, face = Photo(paths[place]).pixels(), cut[0]
-        left, top, right, bottom = np.maximum(face.box + np.array([-1, -1, 1, 1]) * face.size / 10, 0).astype(int)
-        age, male, identity = network.describe(pixels if whole else pixels[top:bottom, left:right])
+        age, male, identity = network.describe(pixels) if whole else network.describe_in(pixels, face)
         return Face(tuple(face.box), face.score, face.keypoints, age, (age, age), male, identity, identity, quality=1)
 
     return list(tqdm(map_on_threads(work, range(len(paths)), lambda: Savchenko(file)), PEER, len(paths), disable=None))

@@ -1,12 +1,11 @@
 """The docs' plots."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from benchmarks.results import PAGE, Rows
+from benchmarks.results import DOCS, Rows
 
 Curves = dict[str, dict[str, list[list[float]]]]  # by "title|x label|y label", then by model: x and y
 PUBLISHED_MS = 60  # in the survey of age and gender
@@ -64,6 +63,6 @@ def _figure(count: int) -> Figure:
 
 def _save(figure: Figure, name: str) -> None:
     figure.axes[0].legend(fontsize="small")
-    file = Path(PAGE.parent, "plots", f"{name}.png")
+    file = DOCS / "plots" / f"{name}.png"
     file.parent.mkdir(exist_ok=True)
     figure.savefig(file, dpi=80)

@@ -9,7 +9,7 @@ from edge_runtime.inference.manifest import ModelSpec
 from training.tables import table
 
 RESULTS = Path(__file__).parent / "results"
-PAGE = Path(__file__).parent.parent / "docs/benchmarks.md"
+DOCS = Path(__file__).parent.parent / "docs"
 Rows = list[dict[str, object]]
 
 
@@ -20,7 +20,8 @@ def save(name: str, rows: Rows, machine: str | None = None) -> None:
     RESULTS.mkdir(exist_ok=True)
     (RESULTS / f"{name}.json").write_text(json.dumps(record, indent=1) + "\n")
     print(_table(name))
-    PAGE.write_text(with_tables(PAGE.read_text("utf-8")), "utf-8")
+    for page in DOCS.glob("*.md"):
+        page.write_text(with_tables(page.read_text("utf-8")), "utf-8")
 
 
 def load(name: str) -> Rows:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from edge_runtime.arrays import Floats, Pixels, unit
+from edge_runtime.faces.detection import Detection
 from edge_runtime.inference.model import Model
 
 SIZE = 224
@@ -17,6 +18,11 @@ MALE_FROM = 0.6
 class Savchenko:
     def __init__(self, path: Path) -> None:
         self.model = Model(path)
+
+    def describe_in(self, pixels: Pixels, face: Detection) -> tuple[float, bool, Floats]:
+        """It is given the box with a tenth added on each side."""
+        left, top, right, bottom = np.maximum(face.box + np.array([-1, -1, 1, 1]) * face.size / 10, 0).astype(int)
+        return self.describe(pixels[top:bottom, left:right])
 
     def describe(self, face: Pixels) -> tuple[float, bool, Floats]:
         """Age, whether male, and identity, for a face's box."""

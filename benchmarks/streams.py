@@ -48,8 +48,7 @@ def _rates(clip: list[Pixels], detector: str, peer: Savchenko) -> dict[str, floa
     def every_frame() -> None:
         for pixels in clip:
             for face in finder.find(Picture(pixels)):
-                left, top, right, bottom = face.box.clip(0).astype(int)
-                peer.describe(pixels[top:bottom, left:right])
+                peer.describe_in(pixels, face)
 
     ms = interleaved({"kinlens": lambda: list(islice(frames, len(clip))), "the peer": every_frame}, rounds=3)
     rates = {f"frames a second: {name}": round(1000 * len(clip) / each) for name, each in ms.items()}

@@ -28,11 +28,21 @@ class YuNet:
         return np.hstack([rows[:, :2], rows[:, :2] + rows[:, 2:4]]), rows[:, 4:14].reshape(-1, 5, 2)
 
 
-class UsualPipeline:
-    def __init__(self, yunet: Path, recogniser: Path) -> None:
+class Recogniser:
+    def __init__(self, path: Path) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        self._detector, self._session = YuNet(yunet), onnxruntime.InferenceSession(recogniser, options)
+        self._session = onnxruntime.InferenceSession(path, options)
+
+    def embed(self, crop: Pixels, bgr: bool = False) -> Floats:
+        blob = cv2.dnn.blobFromImage(crop, 1 / 127.5, mean=(127.5,) * 3, swapRB=bgr)
+        embedding: Floats = self._session.run(None, {self._session.get_inputs()[0].name: blob})[0].ravel()
+        return embedding
+
+
+class UsualPipeline:
+    def __init__(self, yunet: Path, recogniser: Path) -> None:
+        self._detector, self._recogniser = YuNet(yunet), Recogniser(recogniser)
 
     def analyze(self, path: Path) -> list[Floats]:
         """OpenCV cannot read HEIC, so that goes straight through libheif."""
@@ -42,6 +52,5 @@ class UsualPipeline:
         embeddings = []
         for landmarks in self._detector.detect(bgr)[1]:
             crop = cv2.warpAffine(bgr, similarity(landmarks, TEMPLATE), (CROP_SIZE, CROP_SIZE))
-            blob = cv2.dnn.blobFromImage(crop, 1 / 127.5, mean=(127.5,) * 3, swapRB=True)
-            embeddings += self._session.run(None, {self._session.get_inputs()[0].name: blob})
+            embeddings.append(self._recogniser.embed(cast(Pixels, crop), bgr=True))
         return embeddings

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from edge_runtime.album.library import Library
     from edge_runtime.album.scanning import organize
     from edge_runtime.album.streaming import Frame, stream
+    from edge_runtime.faces.ageing.ager import FaceAger
     from edge_runtime.faces.analyzer import FaceAnalyzer
     from edge_runtime.faces.comparing import Comparison
     from edge_runtime.faces.face import Face
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Comparison",
     "Face",
+    "FaceAger",
     "FaceAnalyzer",
     "Frame",
     "KinlensError",
@@ -31,6 +33,7 @@ __all__ = [
 _HOMES = {
     "Comparison": "faces.comparing",
     "Face": "faces.face",
+    "FaceAger": "faces.ageing.ager",
     "FaceAnalyzer": "faces.analyzer",
     "Frame": "album.streaming",
     "Library": "album.library",

@@ -1,4 +1,4 @@
-"""Array types and the two bits of arithmetic that every layer needs."""
+"""Array types and the bits of arithmetic that every layer needs."""
 
 from typing import Any
 
@@ -19,3 +19,9 @@ def unit(vectors: Floats) -> Floats:
 def sigmoid(logits: ArrayLike) -> Floats:
     probabilities: Floats = 0.5 + 0.5 * np.tanh(np.asarray(logits) / 2)  # this form cannot overflow
     return probabilities
+
+
+def knot_weights(places: ArrayLike, knots: ArrayLike) -> Floats:
+    """On a new last axis, each knot's share in linear interpolation at these places."""
+    along = np.asarray(knots, float)
+    return np.stack([np.interp(np.asarray(places, float), along, one) for one in np.eye(len(along))], axis=-1)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
-from edge_runtime.arrays import Floats, Indices, sigmoid
+from edge_runtime.arrays import Floats, Indices, knot_weights, sigmoid
 from edge_runtime.faces.ages import KNOTS, SPREAD, age_quantiles
 
 COVERAGE = 0.8
@@ -17,7 +17,7 @@ def fit_stretches(logits: Floats, ages: Floats) -> Floats:
     Unstretched, it holds too many of a common age, and too few of a rare one.
     """
     low, middle, high = np.array([age_quantiles(row, SPREAD) for row in logits]).T
-    near, decades = _nearness(middle), np.minimum(ages // 10, 8) == np.arange(9)[:, None]
+    near, decades = knot_weights(middle, KNOTS), np.minimum(ages // 10, 8) == np.arange(9)[:, None]
     decades = decades[decades.any(axis=1)]
     needed = np.log(np.maximum([middle - ages, ages - middle], 1e-3) / np.maximum([middle - low, high - middle], 1e-3))
 
@@ -36,7 +36,7 @@ def fit_gender_slopes(logits: Floats, ages: Floats, males: Floats) -> Floats:
     """One for each knot: a small child's face says less than its logit claims."""
     slopes = [
         LogisticRegression(fit_intercept=False).fit(logits[:, None], males, weights + 0.01).coef_.item()
-        for weights in _nearness(ages).T
+        for weights in knot_weights(ages, KNOTS).T
     ]
     return np.maximum(slopes, 0.01)
 
@@ -45,8 +45,3 @@ def fit_curve(cosines: Floats, matches: Indices) -> tuple[float, float]:
     """The slope and the midpoint of the chance that a pair matches, if it was as likely as not."""
     curve = LogisticRegression(C=100, class_weight="balanced").fit(cosines[:, None], matches)
     return curve.coef_.item(), -curve.intercept_.item() / curve.coef_.item()
-
-
-def _nearness(ages: Floats) -> Floats:
-    """Each knot's share in interpolating at each age."""
-    return np.array([np.interp(ages, KNOTS, knot) for knot in np.eye(len(KNOTS))]).T

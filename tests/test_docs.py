@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from benchmarks.results import PAGE, with_tables
+from benchmarks.results import with_tables
 from edge_runtime.cli.main import kinlens
 from tests.helpers import ROOT
 
@@ -16,8 +16,9 @@ def test_every_command_and_option_is_documented(name):
     assert [word for word in (f"kinlens {name}", *options) if word not in page] == []
 
 
-def test_tables_are_those_of_the_results():
-    assert with_tables(PAGE.read_text()) == PAGE.read_text()
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_tables_are_those_of_the_results(page):
+    assert with_tables(page.read_text()) == page.read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

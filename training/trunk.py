@@ -13,7 +13,7 @@ import tf_keras as keras
 from google.protobuf.message import DecodeError
 from onnx import helper, numpy_helper
 
-from edge_runtime.arrays import Floats
+from edge_runtime.arrays import Floats, knot_weights
 from edge_runtime.errors import KinlensError
 from edge_runtime.faces.align import CROP_SIZE
 
@@ -114,7 +114,7 @@ def _margins(crop: int) -> tuple[int, int]:
 def _cells(start: int, crop: int, before: int, after: int) -> Floats:
     """The share of each old cell's weight that goes to each new cell: the nearest take it."""
     places = (np.arange(before) * CROP_SIZE / before - start) * after / crop
-    return np.array([np.interp(places, np.arange(after), cell) for cell in np.eye(after)])
+    return knot_weights(places, np.arange(after)).T
 
 
 def wire(steps: list[Step]) -> dict[str, tf.Tensor]:

@@ -11,7 +11,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneGroupOut
 
 from benchmarks import testsets
 from benchmarks.accuracy.report import Report
-from benchmarks.describing import Contestants, Guesses
+from benchmarks.describing import Contestants, Guesses, estimated_ages
 from edge_runtime.arrays import Floats, Indices
 from edge_runtime.faces.ages import OLDEST, median_ages
 from export.subject import Answers, answer
@@ -54,9 +54,7 @@ def fgnet(root: Path, contestants: Contestants, report: Report) -> None:
 def adience(root: Path, contestants: Contestants, report: Report) -> None:
     samples = testsets.adience(root)
     for model, guesses in contestants.describe([sample.path for sample in samples]).items():
-        apart = np.array(
-            [abs(_group(g.age) - _group(s.age or 0)) if g else 9 for g, s in zip(guesses, samples, strict=True)]
-        )
+        apart = abs(adience_groups(estimated_ages(guesses)) - adience_groups(np.array([s.age for s in samples], float)))
         report.add("accuracy", "Adience age group, exact, %", model, 100 * np.mean(apart == 0))
         report.add("accuracy", "Adience age group, one off, %", model, 100 * np.mean(apart <= 1))
         report.add("accuracy", "Adience gender, %", model, 100 * _genders(guesses, samples).mean())
@@ -76,9 +74,8 @@ def leave_one_person_out(answers: Answers, ages: Floats, people: NDArray[Any]) -
     return squared
 
 
-def age_errors(guesses: Guesses, ages: Floats) -> Floats:
-    errors = np.array([guess.age if guess else np.nan for guess in guesses]) - ages
-    return np.where(np.isnan(errors), _worst(ages), np.abs(errors))
+def age_errors(guesses: Floats, ages: Floats) -> Floats:
+    return np.where(np.isnan(guesses), _worst(ages), np.abs(guesses - ages))
 
 
 def _worst(ages: Floats) -> Floats:
@@ -87,7 +84,7 @@ def _worst(ages: Floats) -> Floats:
 
 
 def _ages(name: str, model: str, guesses: Guesses, ages: Floats, report: Report) -> Floats:
-    errors = age_errors(guesses, ages)
+    errors = age_errors(estimated_ages(guesses), ages)
     within = 100 * (errors <= TOLERANCES[:, None]).mean(axis=1)
     report.add("accuracy", f"{name} age MAE, years", model, errors.mean())
     report.add("accuracy", f"{name} ages within 5 years, %", model, within[5])
@@ -108,6 +105,7 @@ def _genders(guesses: Guesses, samples: Sequence[Sample]) -> NDArray[np.bool_]:
     return np.array([bool(g and (g.gender == "male") == s.male) for g, s in zip(guesses, samples, strict=True)])
 
 
-def _group(age: float) -> int:
-    """The nearest of Adience's."""
-    return int(np.abs(np.clip(age, *testsets.ADIENCE_GROUPS.T) - age).argmin())
+def adience_groups(ages: Floats) -> Floats:
+    """The number of the nearest one, or NaN."""
+    apart = np.abs(np.clip(ages[:, None], *testsets.ADIENCE_GROUPS.T) - ages[:, None])
+    return np.where(np.isnan(ages), np.nan, apart.argmin(axis=1))

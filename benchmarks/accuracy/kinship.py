@@ -8,6 +8,7 @@ from benchmarks import testsets
 from benchmarks.accuracy.identity import THRESHOLDS, by_folds
 from benchmarks.accuracy.report import Report
 from benchmarks.describing import Contestants, vectors
+from edge_runtime.arrays import Floats
 
 RELATIONS = {
     **{"fs": "father, son", "fd": "father, daughter", "ms": "mother, son", "md": "mother, daughter"},
@@ -35,9 +36,14 @@ def kinface(root: Path, contestants: Contestants, report: Report) -> None:
     for name in ("KinFaceW-I", "KinFaceW-II"):
         pairs = testsets.kinface(root / name)
         for model, guesses in contestants.describe(pairs.paths, chips=True).items():
-            cosines, relations = (
-                pairs.cosines(vectors(guesses, "kinship")),
-                pairs.kinds == np.unique(pairs.kinds)[:, None],
+            report.add(
+                "accuracy",
+                f"{name}, %",
+                model,
+                100 * by_relation_and_fold(pairs, pairs.cosines(vectors(guesses, "kinship"))),
             )
-            scores = [by_folds(cosines[each], pairs.matching[each], pairs.folds[each]) for each in relations]
-            report.add("accuracy", f"{name}, %", model, 100 * float(np.mean(scores)))
+
+
+def by_relation_and_fold(pairs: testsets.PairList, likeness: Floats) -> float:
+    relations = pairs.kinds == np.unique(pairs.kinds)[:, None]
+    return float(np.mean([by_folds(likeness[each], pairs.matching[each], pairs.folds[each]) for each in relations]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edge_runtime.arrays import Floats, unit
+from edge_runtime.arrays import Floats, knot_weights, unit
 
 AGES = np.log([3, 8, 15, 28, 60])  # plus three years, at which the common look is measured
 SAMPLE, BLOCK = 1500, 10_000  # faces
@@ -27,4 +27,4 @@ class Baseline:
 
 
 def _nearness(ages: Floats) -> Floats:
-    return np.array([np.interp(np.log(ages.clip(0) + 3), AGES, knot) for knot in np.eye(len(AGES))], np.float32).T
+    return knot_weights(np.log(ages.clip(0) + 3), AGES).astype(np.float32)

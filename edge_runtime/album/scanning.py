@@ -23,6 +23,7 @@ from edge_runtime.faces.analyzer import FaceAnalyzer, open_media
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.files import MediaFile, check_file, walk
 from edge_runtime.photo.photo import Photo
+from edge_runtime.photo.synthetic import is_synthetic
 
 PROGRESS_SECONDS = 0.5
 
@@ -138,7 +139,8 @@ class Scan:
         try:
             media, digest = open_media(file.path), self._digest(file)
             size, names = (media.size, read_names(media)) if isinstance(media, Photo) else (None, NamedBoxes())
-            faces = None if digest in self._analysed else analyzer.analyze(media)
+            made_up = isinstance(media, Photo) and is_synthetic(media)
+            faces = None if digest in self._analysed else [] if made_up else analyzer.analyze(media)
         except OSError as error:
             return error
         return Reading(file, digest, media.taken, size, names, faces)

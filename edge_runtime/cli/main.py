@@ -6,9 +6,9 @@ import warnings
 
 import click
 
-from edge_runtime.cli import album, analyze, corrections, devices, families, search, sharing, shell
+from edge_runtime.cli import ageing, album, analyze, corrections, devices, families, search, sharing, shell
 
-MODULES = (album, analyze, corrections, devices, families, search, sharing)
+MODULES = (ageing, album, analyze, corrections, devices, families, search, sharing)
 
 
 @click.group(

@@ -11,6 +11,7 @@ from edge_runtime.arrays import Pixels
 from edge_runtime.errors import PhotoError
 from edge_runtime.faces.face import Face
 from edge_runtime.photo.photo import Photo
+from edge_runtime.photo.synthetic import format_for
 from edge_runtime.photo.video import Video
 
 COLOUR = (255, 214, 0)
@@ -21,14 +22,11 @@ def save_drawing(photo: Photo | Video, faces: list[Face], path: Path) -> None:
     """Replaces an earlier drawing, but never any other file."""
     if isinstance(photo, Video):
         raise PhotoError(f"{photo.path}: only photos can be drawn on")
-    if path.suffix.lower() not in (".jpg", ".jpeg", ".png", ".webp"):
-        raise PhotoError(f"{path}: a drawing is saved as .jpg, .png or .webp")
-    if path.exists() and Photo(path).tags.get(Base.Software) != MARK:
-        raise PhotoError(f"{path} exists and is not a drawing, so it is left as it is")
+    kind = format_for(path, MARK)
     tags = Image.Exif()
     tags[Base.Software] = MARK
     draw_faces(photo.pixels(), faces, [f"{face.gender} {face.age:.0f}" for face in faces]).save(
-        path, exif=tags, quality=90
+        path, kind, exif=tags, quality=90
     )
 
 

@@ -47,6 +47,7 @@ class Photo(Picture):
                     self._whole = image
                     image.load()
                 self.tags, xmp, self.size = _tags(image), image.info.get("xmp") or b"", image.size
+                self.profile = image.info.get("icc_profile") if image.mode.startswith("RGB") else None
                 applied = applied or image.info.get("original_orientation")  # by the decoder, as HEIF's does
         self.xmp = xmp if isinstance(xmp, bytes) else str(xmp).encode()
         if self._preview:

@@ -64,7 +64,8 @@ def person(id: int) -> str:
         dated = [year for year in years if year]
         shown = ids[:: -(-len(ids) // EACH_AGE)] if len(faces) > 2 * PAGE else ids
         timeline.append({"age": age, "year": dated and int(dated[len(dated) // 2]), "count": len(ids), "faces": shown})
-    return render_template("person.html", person=who, timeline=timeline, gender=given)
+    clearest = library.faces_where("person = ? AND time IS NULL", who.id, order="quality DESC", page=(0, 1))
+    return render_template("person.html", person=who, timeline=timeline, gender=given, clearest=clearest)
 
 
 @routes.get("/faces/<int:id>")

@@ -8,6 +8,7 @@ from werkzeug import Response
 
 from edge_runtime.album.crops import encode
 from edge_runtime.album.people import FACES, SHOWN
+from edge_runtime.arrays import Pixels
 from edge_runtime.errors import PhotoError
 from edge_runtime.faces.align import CROP_SIZE, TEMPLATE, similarity, warp
 from edge_runtime.faces.detection import scale_of
@@ -17,7 +18,6 @@ from edge_runtime.web.pages import library
 routes = Blueprint("pictures", __name__)
 
 PHOTO_SIDE, PORTRAIT_SIDE = 1400, 320
-PORTRAIT = ((TEMPLATE - CROP_SIZE / 2) * 0.62 / CROP_SIZE + (0.5, 0.47)) * PORTRAIT_SIDE  # room for the whole head
 
 
 @routes.get("/faces/<int:id>/crop.jpg")
@@ -34,13 +34,18 @@ def portrait(id: int) -> Response:
         id,
     )
     path, landmarks, jpeg = rows[0] if rows else abort(404, "No such face.")
-    points = np.frombuffer(landmarks, "<f4").reshape(-1, 2)
     try:
-        photo = Photo(os.fsdecode(path))
-        pixels = photo.pixels(float(np.hypot(*similarity(points, PORTRAIT)[0, :2])) / 2)
+        return _jpeg(encode(cut_portrait(os.fsdecode(path), landmarks, PORTRAIT_SIDE, 0.62)))
     except PhotoError:
         return _jpeg(jpeg) if jpeg else abort(404, "The photo is out of reach.")
-    return _jpeg(encode(warp(pixels, similarity(points * scale_of(pixels, photo.size), PORTRAIT), PORTRAIT_SIDE)))
+
+
+def cut_portrait(path: str, landmarks: bytes, side: int, share: float) -> Pixels:
+    """An upright square, of which the aligned crop would take this `share`."""
+    photo, points = Photo(path), np.frombuffer(landmarks, "<f4").reshape(-1, 2)
+    places = ((TEMPLATE / CROP_SIZE - 0.5) * share + (0.5, 0.47)) * side
+    pixels = photo.pixels(float(np.hypot(*similarity(points, places)[0, :2])) * side / 640)
+    return warp(pixels, similarity(points * scale_of(pixels, photo.size), places), side)
 
 
 @routes.get("/photos/<int:id>.jpg")

@@ -12,7 +12,7 @@ from werkzeug.exceptions import HTTPException
 
 from edge_runtime.album.library import Library
 from edge_runtime.errors import KinlensError
-from edge_runtime.web import actions, families, pages, pictures
+from edge_runtime.web import actions, ageing, families, pages, pictures
 from edge_runtime.web.guard import guard
 
 
@@ -22,7 +22,7 @@ def create_app(library: Path, token: str | None = None) -> Flask:
     app.config.update(SECRET_KEY=secrets.token_bytes(), MAX_CONTENT_LENGTH=1_000_000)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     guard(app, token)
-    for module in (pages, actions, families, pictures):
+    for module in (pages, actions, families, pictures, ageing):
         app.register_blueprint(module.routes)
 
     @app.before_request

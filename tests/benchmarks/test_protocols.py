@@ -4,14 +4,14 @@ import pytest
 from benchmarks import scale
 from benchmarks.accuracy.age import age_errors, leave_one_person_out
 from benchmarks.accuracy.identity import by_folds, rank_one
-from benchmarks.describing import vectors
+from benchmarks.describing import estimated_ages, vectors
 from tests.helpers import made_face
 from training.metrics import bcubed
 
 
 def test_a_missed_face_is_an_error_in_every_protocol():
     guesses = [made_face([1, 0], age=20), made_face([1, 0], age=30), None]
-    assert age_errors(guesses, np.array([22, 30, 10])).tolist() == [2, 0, 90]
+    assert age_errors(estimated_ages(guesses), np.array([22, 30, 10])).tolist() == [2, 0, 90]
     assert rank_one(vectors(guesses), np.array([1, 1, 1])) == pytest.approx(2 / 3)
     cosines, same = np.tile([0.8, 0.1], 50), np.tile([True, False], 50)
     cosines[:2] = np.nan

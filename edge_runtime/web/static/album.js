@@ -1,4 +1,4 @@
-// The pages work without this. It adds keys, confirmations, range selection and the scan's progress.
+// The pages work without this. It adds keys, confirmations, range selection, the live slider and the scan's progress.
 
 document.addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -22,6 +22,24 @@ boxes.forEach((box, place) =>
     document.getElementById("selected").textContent = boxes.filter((each) => each.checked).length;
   }),
 );
+
+// One picture is asked for at a time, so that a dragged slider never builds a queue.
+const ageing = document.getElementById("ageing");
+if (ageing) {
+  const [picture, output, note] = ["img", "output", "small"].map((tag) => ageing.querySelector(tag));
+  let asked;
+  const show = () => {
+    output.value = ageing.age.value;
+    if (!picture.complete || asked === ageing.age.value) return;
+    picture.src = `${ageing.action}?age=${(asked = ageing.age.value)}`;
+    picture.hidden = false;
+  };
+  ageing.parentElement.ontoggle = ageing.oninput = picture.onload = show;
+  picture.onerror = () => {
+    picture.hidden = true;
+    note.textContent = "The photo is out of reach, or the face is turned too far aside.";
+  };
+}
 
 const scan = document.getElementById("scan");
 async function showProgress() {

@@ -1,0 +1,1 @@
+"""The papers' classic methods, by the protocols of our own models. Each module is one method."""

@@ -1,0 +1,58 @@
+"""The commands that make up a face."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import edge_runtime
+from edge_runtime.cli.shell import plain
+
+if TYPE_CHECKING:
+    from edge_runtime.faces.face import Gender
+
+PHOTO, YEARS, NUMBER = click.Path(path_type=Path, readable=False), click.FloatRange(0, 100), click.IntRange(1)
+GENDER = click.Choice(["female", "male"], case_sensitive=False)
+output = click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="A .jpg, .png or .webp file.")
+
+
+@click.command()
+@click.argument("photo", type=PHOTO)
+@click.option("--to", type=YEARS, required=True, help="The age to show.")
+@output
+@click.option("--face", type=NUMBER, help="Which of several, counting from 1 on the left.")
+@click.option("--from", "now", type=YEARS, help="Their age in the photo. [default: estimated]")
+@click.option("--gender", type=GENDER, help="[default: estimated]")
+@click.option("--like", type=PHOTO, help="A photo of a parent, whom they grow to resemble.")
+@click.option("--like-face", type=NUMBER, help="Which face of that photo.")
+def age(
+    photo: Path,
+    to: float,
+    output: Path | None,
+    face: int | None,
+    now: float | None,
+    gender: "Gender | None",
+    like: Path | None,
+    like_face: int | None,
+) -> None:
+    """Make the face in PHOTO older or younger."""
+    ager, output = edge_runtime.FaceAger(), output or Path(f"{photo.stem}-at-{to:g}.jpg")
+    sitter = ager.choose(photo, face, now, gender)
+    ager.age(sitter, to, ager.choose(like, like_face) if like else None).save(output)
+    print(f"Wrote {plain(str(output))}: from about {sitter.age:.0f} to {to:g}. It is marked as synthetic.")
+
+
+@click.command()
+@click.argument("parents", metavar="PHOTO PHOTO", type=PHOTO, nargs=2)
+@click.option("--age", type=YEARS, default=8, help="[default: 8]")
+@click.option("--gender", type=GENDER, default="female", help="[default: female]")
+@click.option("--faces", type=NUMBER, nargs=2, help="Which face of each photo, counting from 1 on the left.")
+@output
+def child(
+    parents: tuple[Path, Path], age: float, gender: "Gender", faces: tuple[int, int] | None, output: Path | None
+) -> None:
+    """Make up a child of two people."""
+    ager, output = edge_runtime.FaceAger(), output or Path(f"child-of-{parents[0].stem}-and-{parents[1].stem}.jpg")
+    first, second = map(ager.choose, parents, faces or (None, None))
+    ager.child(first, second, age, gender).save(output)
+    print(f"Wrote {plain(str(output))}. It is marked as synthetic.")
