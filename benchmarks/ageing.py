@@ -3,16 +3,18 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
 
 from benchmarks import testsets
 from benchmarks.results import Rows
 from benchmarks.savchenko import Savchenko
 from benchmarks.usual import Recogniser
 from edge_runtime import FaceAger, PhotoError
-from edge_runtime.arrays import Floats, Pixels, unit
+from edge_runtime.arrays import Floats, Indices, Pixels, unit
 from edge_runtime.device.samples import PORTRAIT, camera_picture
 from edge_runtime.device.timing import interleaved
 from edge_runtime.faces.ageing.ager import Sitter, head_of
@@ -57,7 +59,7 @@ class Studio:
 
 
 def measure(root: Path, savchenko: Path, mbf: Path, scratch: Path) -> dict[str, Rows]:
-    def on_all(work: Callable[[Studio, int], object], places: object) -> list:  # type: ignore[type-arg]
+    def on_all(work: Callable[[Studio, int], object], places: ArrayLike) -> list[Any]:
         return list(map_on_threads(work, np.asarray(places).tolist(), partial(Studio, savchenko, mbf)))
 
     samples = testsets.fgnet(root)
@@ -65,7 +67,7 @@ def measure(root: Path, savchenko: Path, mbf: Path, scratch: Path) -> dict[str, 
     sitters = on_all(lambda studio, n: studio.sitter(samples[n].path), range(len(samples)))
     real = on_all(lambda studio, n: studio.judge(Photo(samples[n].path).pixels()), range(len(samples)))
 
-    def aged(places: Floats, targets: Floats) -> list[Verdict]:
+    def aged(places: Indices, targets: Floats) -> list[Verdict]:
         """A face that is refused counts as unchanged."""
         to = dict(zip(places.tolist(), np.broadcast_to(targets, places.shape).tolist(), strict=True))
         return on_all(
@@ -130,8 +132,6 @@ def _kin(studio: Studio, adults: list[list[Sitter]]) -> dict[str, float]:
 
 
 def _times(ager: FaceAger, scratch: Path) -> dict[str, float]:
-    from PIL import Image
-
     Image.fromarray(head_of((sitter := ager.choose(PORTRAIT)).pixels, sitter)).save(head := scratch / "head.png")
     jobs = {}
     for title, scene, megapixels in (

@@ -26,8 +26,9 @@ from edge_runtime.faces.ageing.atlas import (
     pose,
     ramp,
     ringed,
+    sampled,
 )
-from edge_runtime.faces.ageing.prototypes import FILE, UNIT, Prototype
+from edge_runtime.faces.ageing.prototypes import FILE, UNIT, Prototype, key
 from edge_runtime.faces.ageing.skin import bands, has_glasses
 from edge_runtime.faces.align import similarity, transform
 from edge_runtime.faces.finding import FaceCutter
@@ -65,8 +66,10 @@ def build(faces: list[Meshed], output: Path) -> None:
     faces = [faces[place] for place in np.random.default_rng(0).permutation(len(faces))]
     genders = list(map_on_threads(lambda _, male: _lifetime(atlas, faces, male), (False, True), object))
     stored: dict[str, Any] = {
-        name: np.round(np.array([[getattr(each, name) for each in life] for life in genders]) / unit).astype(np.int16)
-        for name, unit in UNIT.items()
+        key(part, bool(male), group): np.round(getattr(prototype, part) / unit).astype(np.int16)
+        for male, life in enumerate(genders)
+        for group, prototype in enumerate(life)
+        for part, unit in UNIT.items()
     }
     np.savez_compressed(output, average=average, triangles=atlas.triangles, ages=np.mean(GROUPS, axis=1), **stored)
 
@@ -145,12 +148,7 @@ def _textures(
     for _ in range(ROUNDS):  # each face's wrinkles are drawn to those of the average, which deepens them
         flows = np.array([_flow(guide, each) for each in details])
         places = GRID + flows - flows.mean(axis=0)
-        moved = np.array(
-            [
-                cv2.remap(each, *place.transpose(2, 0, 1), cv2.INTER_CUBIC)
-                for each, place in zip(details, places, strict=True)
-            ]
-        )
+        moved = np.array(list(map(sampled, details, places)))
         guide = _mean(moved, weights[:LINED])
     lines = np.zeros_like(guide)
     for band, usual in zip(bands(guide - plain + blur(plain, 3.5), 1)[:2], spread.transpose(2, 0, 1), strict=False):

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.classic.method import Method, Subject
 from edge_runtime.arrays import Floats, unit
-from edge_runtime.faces.ageing.atlas import Raster
+from edge_runtime.faces.ageing.atlas import Raster, sampled
 from edge_runtime.faces.align import similarity, transform
 from edge_runtime.photo.photo import Photo
 
@@ -29,8 +29,10 @@ def describe(subject: Subject) -> Floats:
     points, (mean, raster) = _points(folder / f"{subject.path.stem.lower()}.pts"), _frame(folder)
     places = raster.spread(points, outside=-1)
     image = cv2.blur(cv2.cvtColor(Photo(subject.path).pixels(), cv2.COLOR_RGB2GRAY), (3, 3))
-    texture = cv2.remap(image, *places.transpose(2, 0, 1), cv2.INTER_LINEAR)[(places != -1).any(axis=2)]
-    return np.r_[SHAPE_WEIGHT * transform(points, similarity(points, mean)).ravel(), unit(texture - texture.mean())]
+    texture = sampled(image.astype(np.float32), places)[(places != -1).any(axis=2)]
+    return np.hstack(
+        [SHAPE_WEIGHT * transform(points, similarity(points, mean)).ravel(), unit(texture - texture.mean())]
+    )
 
 
 def _points(file: Path) -> Floats:

@@ -24,8 +24,8 @@ def describe(subject: Subject) -> Floats:
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """Its labels have two columns: the age group's number, and whether male."""
 
-    def __init__(self, architecture: str, steps: int = STEPS) -> None:
-        self.architecture, self.steps = architecture, steps
+    def __init__(self, architecture: str, steps: int = STEPS, batch: int = BATCH) -> None:
+        self.architecture, self.steps, self.batch = architecture, steps, batch
 
     def fit(self, crops: Floats, labels: Floats) -> Self:
         import tf_keras as keras
@@ -41,7 +41,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         losses = keras.losses.SparseCategoricalCrossentropy(True), keras.losses.BinaryCrossentropy(True)
         network.compile(keras.optimizers.Adam(rates), dict(zip(("age", "gender"), losses, strict=True)))
         for _ in range(self.steps):
-            chosen, (top, left) = rng.integers(len(crops), size=BATCH), rng.integers((7, 3), (14, 10))
+            chosen, (top, left) = rng.integers(len(crops), size=self.batch), rng.integers((7, 3), (14, 10))
             windows = crops[chosen, top : top + SIZE, left : left + SIZE][:, :, :: rng.choice((1, -1))]
             network.train_on_batch(_standard(windows), {"age": labels[chosen, 0], "gender": labels[chosen, 1]})
         with TemporaryDirectory() as scratch:

@@ -6,7 +6,8 @@ The probabilistic transform stands in for their digital templates.
 from functools import partial
 
 import numpy as np
-from skimage import color, exposure, feature, morphology, transform
+from skimage import color, exposure, feature, transform
+from skimage.morphology import disk, erosion, thin
 from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.classic.method import INNER, Method, Subject, grey
@@ -21,12 +22,10 @@ def describe(subject: Subject) -> Floats:
     hue, _, value = color.rgb2hsv(face).transpose(2, 0, 1)
     cheeks = np.s_[44:60, 14:74]
     near = np.cos(2 * np.pi * hue - np.angle(np.exp(2j * np.pi * hue[cheeks]).mean())) > 0.95
-    skin = morphology.erosion(near & (value > 0.7 * np.median(value[cheeks])), morphology.disk(2))
+    skin = erosion(near & (value > 0.7 * np.median(value[cheeks])), disk(2))
     if not skin.any():
         return np.zeros(2)
-    edges = morphology.thin(
-        feature.canny(exposure.equalize_hist(grey(face, len(face)), mask=skin), 0.8, 0.2, 0.4) & skin
-    )
+    edges = thin(feature.canny(exposure.equalize_hist(grey(face, len(face)), mask=skin), 0.8, 0.2, 0.4) & skin)
     lines = np.reshape(transform.probabilistic_hough_line(edges, SHORTEST, SHORTEST, 1, rng=0), (-1, 2, 2))
     lengths = np.linalg.norm(lines[:, 0] - lines[:, 1], axis=1)
     return np.array([np.sum(lengths < LONG), np.sum(lengths >= LONG)], float)

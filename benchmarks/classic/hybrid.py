@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.ndimage import convolve
-from skimage import exposure, filters, morphology
+from skimage import exposure, filters
+from skimage.morphology import skeletonize
 from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
@@ -25,7 +26,7 @@ def describe(subject: Subject) -> Floats:
     parts = [zones(magnitude, count) for magnitude in np.hypot(real, imaginary) for count in (1, 2, 4)]
     gabor = [statistic(part, axis=1) for part in parts for statistic in (np.mean, np.std)]
 
-    lines = morphology.skeletonize(real[:12].min(axis=0) < -0.012)  # valleys of the finer filters, thinned
+    lines = skeletonize(real[:12].min(axis=0) < -0.012)  # valleys of the finer filters, thinned
     neighbours = convolve(lines.astype(int), np.ones((3, 3), int)) - 1
     endings, forks = lines & (neighbours == 1), lines & (neighbours >= 3)
     return np.concatenate(gabor + [zones(points, 4).sum(axis=1) for points in (lines, endings, forks)])

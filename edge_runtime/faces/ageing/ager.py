@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from os import PathLike
 
-import cv2
 import numpy as np
 
 from edge_runtime.arrays import Floats, Pixels
@@ -85,8 +84,8 @@ class FaceAger:
         head = head_of(self._change(base, age, male, other, 0.5), base)
         ours, theirs = self._atlas.tone(base.look), self._atlas.tone(other.look)
         gain = float(np.exp(np.clip((theirs - ours).mean(), -MOST_TONE_SHIFT, MOST_TONE_SHIFT)))  # skin gets about half
-        head = cv2.LUT(head, exposed(np.arange(256.0), gain).round().astype(np.uint8))
-        return Synthetic(np.asarray(head, np.uint8), f"a made-up child of {age:g}", base.profile)
+        curve = exposed(np.arange(256.0), gain).round().astype(np.uint8)
+        return Synthetic(curve[head], f"a made-up child of {age:g}", base.profile)
 
     def _change(self, sitter: Sitter, to: float, male: bool, kin: Sitter | None, share: float) -> Pixels:
         atlas, pixels, after = self._atlas, sitter.pixels.copy(), self._prototypes.at(to, male)

@@ -1,6 +1,6 @@
 """The atlas is the average face, seen from the front. A face's mesh carries pictures to it and back."""
 
-from typing import cast
+from typing import TypeVar, cast
 
 import cv2
 import numpy as np
@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from edge_runtime.arrays import Floats, Indices, Pixels
 from edge_runtime.faces.align import TEMPLATE, similarity, transform, warp
+
+Values = TypeVar("Values", Pixels, Floats)
 
 WIDTH, HEIGHT, MARGIN = 256, 288, 48
 LANDMARKS = (TEMPLATE - (56, 4)) * 2.3 + (WIDTH / 2, 0)
@@ -43,7 +45,8 @@ def pose(shape: Floats, vertices: Floats) -> Floats:
 def frontal(vertices: Floats, average: Floats) -> Floats:
     """A mesh as it would lie in the atlas."""
     turned: Floats = (vertices - vertices.mean(axis=0)) @ np.linalg.inv(pose(average, vertices))
-    return turned + average.mean(axis=0)
+    turned += average.mean(axis=0)
+    return turned
 
 
 class Raster:
@@ -68,6 +71,11 @@ class Raster:
         return field
 
 
+def sampled(image: Values, places: Floats, how: int = cv2.INTER_CUBIC) -> Values:
+    """At a grid of x and y."""
+    return cast(Values, cv2.remap(image, np.ascontiguousarray(places), None, how, borderMode=cv2.BORDER_REPLICATE))
+
+
 def logarithm(pixels: Pixels) -> Floats:
     """Here light and skin tone are added to a face's own marks, so differences leave them alone."""
     return cast(Floats, cv2.LUT(pixels, np.log(np.arange(256, dtype=np.float32) + DARK)))
@@ -79,7 +87,7 @@ def levels(logs: Floats) -> Pixels:
 
 def exposed(values: Floats, gain: float) -> Floats:
     """Levels with the dark ones multiplied by `gain`, while white stays white."""
-    return gain * values / (1 + (gain - 1) / 255 * values)
+    return cast(Floats, gain * values / (1 + (gain - 1) / 255 * values))
 
 
 def lightness(logs: Floats) -> Floats:
@@ -134,7 +142,7 @@ class Atlas:
         upright, points = warp(pixels, matrix, HEIGHT + 2 * MARGIN), ringed(vertices)
         places = self._raster.spread(np.hstack([transform(points, matrix), points]))
         inside = ((places[..., 2:] >= 0) & (places[..., 2:] <= np.subtract(pixels.shape[1::-1], 1))).all(axis=2)
-        return np.dstack([cv2.remap(upright, places[..., 0], places[..., 1], cv2.INTER_CUBIC), inside.astype(np.uint8)])
+        return np.dstack([sampled(upright, places[..., :2]), inside.astype(np.uint8)])
 
     def tone(self, logs: Floats) -> Floats:
         """The skin's colour, in an unwrapped face."""

@@ -58,7 +58,7 @@ class Hairdresser:
             greyness = ramp(np.ptp(colour) - np.ptp(tone) / 2, 0.25, 0.05) * ramp(
                 colour.mean() - tone.mean(), -0.9, -0.4
             )
-            share, target = (start - end) / start * greyness, np.minimum(BROWN + exposure, colour)
+            share, target = (start - end) / start * float(greyness), np.minimum(BROWN + exposure, colour)
         if np.ptp(tone) < 0.03:  # a photo in black and white
             target = np.full(3, target.mean())
         target += (tone - tone.mean()) * ramp(np.ptp(tone), 0.6, 1.3) * 0.6  # under coloured light

@@ -1,6 +1,8 @@
 """The average face of each gender at each age."""
 
+import io
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import cast
 
@@ -27,15 +29,18 @@ class Prototype:
 
 class Prototypes:
     def __init__(self, file: Path = FILE) -> None:
-        with np.load(file) as stored:
-            self._stored = dict(stored)
-        self.atlas = Atlas(self._stored["average"], self._stored["triangles"])
+        self._stored = cache(np.load(io.BytesIO(file.read_bytes())).__getitem__)  # each is unpacked when first needed
+        self.atlas = Atlas(self._stored("average"), self._stored("triangles"))
 
     def at(self, age: float, male: bool) -> Prototype:
-        weights = knot_weights(age, self._stored["ages"]).astype(np.float32)
-        near = np.flatnonzero(weights)
-        parts = {
-            name: np.tensordot(weights[near] * unit, self._stored[name][int(male), near], 1)
-            for name, unit in UNIT.items()
-        }
-        return Prototype(age, **parts | {"spread": cast(Floats, cv2.resize(parts["spread"], (WIDTH, HEIGHT)))})
+        weights = knot_weights(age, self._stored("ages"))
+        near = np.flatnonzero(weights).tolist()
+        shape, look, lines, spread = (
+            np.add.reduce([np.float32(weights[n] * unit) * self._stored(key(part, male, n)) for n in near])
+            for part, unit in UNIT.items()
+        )
+        return Prototype(age, shape, look, lines, cast(Floats, cv2.resize(spread, (WIDTH, HEIGHT))))
+
+
+def key(part: str, male: bool, group: int) -> str:
+    return f"{part}-{'male' if male else 'female'}-{group}"

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from edge_runtime.arrays import Floats, Pixels
-from edge_runtime.faces.ageing.atlas import OVAL, Atlas, pose, ringed
+from edge_runtime.faces.ageing.atlas import OVAL, Atlas, pose, ringed, sampled
 from edge_runtime.faces.ageing.patch import Patch
 from edge_runtime.faces.ageing.prototypes import Prototype
 
@@ -31,5 +31,4 @@ def reshape(pixels: Pixels, vertices: Floats, atlas: Atlas, change: Floats) -> N
     points = ringed(vertices) + moves
     patch = Patch(pixels, points)
     back = patch.field(points, atlas.triangles, -moves, 2)
-    flags = cv2.INTER_CUBIC | cv2.WARP_RELATIVE_MAP
-    patch.view[:] = cv2.remap(patch.view, back, None, flags, borderMode=cv2.BORDER_REPLICATE)
+    patch.view[:] = sampled(patch.view, back, cv2.INTER_CUBIC | cv2.WARP_RELATIVE_MAP)

@@ -18,6 +18,7 @@ from edge_runtime.faces.ageing.atlas import (
     pose,
     ramp,
     ringed,
+    sampled,
 )
 from edge_runtime.faces.ageing.patch import Patch
 from edge_runtime.faces.ageing.prototypes import BANDS, Prototype
@@ -48,7 +49,9 @@ class Change(NamedTuple):
     gains: Floats  # of each band of the face's own marks
 
     def of(self, look: Floats) -> Floats:
-        return look + self.added + ((self.gains - 1) * np.dstack(bands(lightness(look), 1))).sum(axis=2, keepdims=True)
+        marks = ((self.gains - 1) * np.dstack(bands(lightness(look), 1))).sum(axis=2, keepdims=True)
+        changed: Floats = look + self.added + marks
+        return changed
 
 
 def has_glasses(look: Floats) -> bool:
@@ -87,12 +90,12 @@ def retouch(pixels: Pixels, vertices: Floats, atlas: Atlas, own: Floats, change:
     capped = np.where(light > 0, room * np.tanh(light / room), light)
     added = (capped[..., None] + (added - light[..., None]) * min(hues / USUAL_HUES, 1) * HUE) * where[..., None]
 
-    patch, scale = Patch(pixels, ringed(vertices)[: -len(OVAL)]), float(np.linalg.norm(pose(atlas.shape, vertices)[0]))
-    places = patch.field(ringed(vertices), atlas.triangles, atlas.points, 0.7)
-    added, gains = (
-        cv2.remap(blur(each, 0.4 / scale) if scale < 1 else each, places, None, cv2.INTER_CUBIC)
-        for each in (added, (change.gains - 1) * where[..., None])
-    )
+    points, scale = ringed(vertices), float(np.linalg.norm(pose(atlas.shape, vertices)[0]))
+    forehead = points[-2 * len(OVAL) : -len(OVAL)][atlas.shape[OVAL, 1] < 50]  # of the inner ring
+    patch = Patch(pixels, np.vstack([points[OVAL], forehead]))
+    places = patch.field(points, atlas.triangles, atlas.points, 0.7)
+    added = sampled(blur(added, 0.4 / scale) if scale < 1 else added, places)
+    gains = sampled((change.gains - 1) * where[..., None], places, cv2.INTER_LINEAR)
     logs = logarithm(patch.view)
     for place, band in enumerate(bands(logs, scale)):
         added += gains[..., place, None] * band.clip(-MOST_MARK, MOST_MARK)  # what is stronger is a rim or an edge

@@ -81,3 +81,11 @@ def test_only_the_librarys_photos_are_served(client):
 def test_a_refused_correction_is_explained(client, library):
     page = client.post("/people/4", data={"name": "Barack", "born": "soon"}, follow_redirects=True)
     assert ("soon is not a birth date" in page.text, library.person(4).name) == (True, None)
+
+
+def test_an_aged_face_needs_a_real_age_and_a_face_that_is_still_there(client, library):
+    face = library.faces()[0]
+    statuses = [client.get(f"/faces/{face.id}/aged.jpg?age={age}").status_code for age in (70, "old", "nan", 500)]
+    assert statuses == [200, 400, 404, 404]
+    library.forget(face.person)
+    assert client.get(f"/faces/{face.id}/aged.jpg?age=70").status_code == 404

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from edge_runtime import Library, organize
+from edge_runtime.album.crops import decode
 from tests.albums import MadeAlbum, household
 from tests.helpers import collage
 
@@ -103,3 +104,16 @@ def test_the_family_tree(page, library):
     page.get_by_text("Takes after whom?").first.click()
     expect(page.get_by_text("seems to take after")).to_be_visible()
     expect(page.get_by_text("never proof of kinship")).to_be_visible()
+
+
+def test_the_slider_shows_a_person_at_another_age(page, analyzer):
+    page.get_by_text("3 photos").click()
+    page.get_by_text("Older and younger").click()
+    expect(picture := page.get_by_alt_text("made up at another age")).to_have_js_property("naturalWidth", 480)
+    for age in ("30", "20", "7"):
+        page.get_by_role("slider").fill(age)
+    expect(picture).to_have_attribute("src", re.compile("age=7$"))
+    expect(picture).to_have_js_property("complete", True)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    (face,) = analyzer.analyze(decode(page.request.get(picture.get_attribute("src")).body()))
+    assert face.age < 20
