@@ -21,6 +21,7 @@ from benchmarks import (
     reports,
     scale,
     streams,
+    tour,
 )
 from benchmarks.classic import comparison
 from benchmarks.describing import Contestants
@@ -145,6 +146,7 @@ def reproduce(data: Path, cache: Path | None) -> None:
 @click.pass_obj
 def time_library(scratch: Path) -> None:
     save("scale", scale.measure(scratch))
+    save("tour", tour.measure(scratch / f"{scale.SIZES[-1]}.db", scratch))
 
 
 @main.command("ablation")

@@ -88,7 +88,10 @@ def measure(root: Path, savchenko: Path, mbf: Path, scratch: Path) -> dict[str, 
                     "after": round(second, 1),
                     "rise": round(second - first, 1),
                 },
-                **{"MBF cosine": round(cosines.mean(), 2), "0.5 or more, %": round(100 * np.mean(cosines >= 0.5), 1)},
+                **{
+                    "MBF cosine": round(float(cosines.mean()), 2),
+                    "0.5 or more, %": round(100 * np.mean(cosines >= 0.5), 1),
+                },
             }
         )
 
@@ -127,7 +130,8 @@ def _kin(studio: Studio, adults: list[list[Sitter]]) -> dict[str, float]:
         cosines.append((child @ hers, child @ his, child @ other, alone @ his, guided @ his))
     titles = ("a girl to her mother", "to her father", "to a stranger", "a woman at 65 to a man", "when aged like him")
     return {
-        f"MBF cosine: {title}": round(mean, 2) for title, mean in zip(titles, np.mean(cosines, axis=0), strict=True)
+        f"MBF cosine: {title}": round(float(mean), 2)
+        for title, mean in zip(titles, np.mean(cosines, axis=0), strict=True)
     }
 
 

@@ -14,6 +14,7 @@ from edge_runtime.faces.align import warp, window
 from edge_runtime.faces.finding import FaceCutter
 from edge_runtime.photo.photo import Photo
 
+ALBUM = Path(__file__).parent.parent / "examples/album"
 WIDTH, HEIGHT, HEAD, CYCLE = 640, 480, 240, 240  # in a cycle of frames they cross twice
 OVAL = cv2.blur(cv2.ellipse(np.zeros((HEAD, HEAD), np.float32), (120, 120), (75, 105), 0, 0, 360, 1, -1), (7, 7))
 

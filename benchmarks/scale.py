@@ -1,4 +1,4 @@
-"""The time and memory of a large library, on made-up faces."""
+"""The time and memory of a large library, on made-up faces; and then of every command."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +14,7 @@ from benchmarks.results import Rows
 from edge_runtime import Face, Library
 from edge_runtime.album.storing import tidy
 from edge_runtime.arrays import unit
+from edge_runtime.device.system import peak_megabytes
 from edge_runtime.device.timing import interleaved
 from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.web.server import create_app
@@ -61,8 +62,7 @@ def _measure(file: Path, size: int) -> dict[str, float]:
 def _group(file: Path) -> tuple[float, float]:
     with Library(file) as library:
         seconds = _seconds(Filler(library, ModelSpec.load("default")).group)
-    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]  # rusage would count the parent's
-    return seconds, int(peak) / 1024
+    return seconds, peak_megabytes() or 0
 
 
 def _seconds(job: Callable[[], object]) -> float:

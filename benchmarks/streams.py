@@ -14,13 +14,12 @@ from edge_runtime.device.timing import interleaved
 from edge_runtime.faces.finding import FaceCutter, make_finder
 from edge_runtime.photo.picture import Picture
 
-ALBUM = Path(__file__).parent.parent / "examples/album"
 PAIRS, LONG_RUN = 30, 100_000  # of strangers who cross; frames
 
 
 def measure(root: Path, savchenko: Path) -> Rows:
     cutter, peer, pairs = FaceCutter(), Savchenko(savchenko), testsets.lfw(root)
-    clip = list(clips.crossing([clips.head_of(ALBUM / f"{name}.jpg", cutter) for name in ("biden", "collins")]))
+    clip = list(clips.crossing([clips.head_of(clips.ALBUM / f"{name}.jpg", cutter) for name in ("biden", "collins")]))
     strangers = [
         [clips.head_of(pairs.paths[n], cutter) for n in two] for two in pairs.places[~pairs.matching][::100][:PAIRS]
     ]

@@ -16,8 +16,6 @@ from edge_runtime.faces.group import GroupDetector
 from edge_runtime.inference.manifest import ModelSpec, NamedModel
 from tests.helpers import ALBUM, ROOT, collage, example
 
-pytest.importorskip("ai_edge_litert", reason="32-bit ARM makes no bundles")
-
 READ_METADATA = """
 import sys
 from mediapipe.tasks.python.metadata.metadata import MetadataDisplayer
