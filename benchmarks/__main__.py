@@ -136,10 +136,12 @@ def change_ages(scratch: Path, data: Path, peer: Path, mbf: Path) -> None:
 
 
 @main.command("classic", help=comparison.__doc__)
+@click.argument("task", type=click.Choice(["age", "kinship"]))
 @data
 @cache
-def reproduce(data: Path, cache: Path | None) -> None:
-    save("classic", comparison.measure(data, Contestants({"default": "default"}, None, cache)))
+def reproduce(task: str, data: Path, cache: Path | None) -> None:
+    ours = Contestants({"default": "default"}, None, cache)
+    save(f"classic_{task}", comparison.measure_ages(data, ours) if task == "age" else comparison.measure_kinship(data))
 
 
 @main.command("scale", help=scale.__doc__)

@@ -72,6 +72,8 @@ def by_model(rows: Rows) -> dict[str, float]:
 
 
 def _contestants(frozen_graph: Path) -> Iterator[tuple[str, str, bytes]]:
+    import tensorflow as tf
+
     from benchmarks.architectures import ARCHITECTURES
     from export.convert import converter_of, float_file
     from training.checkpoint import load_network
@@ -79,12 +81,16 @@ def _contestants(frozen_graph: Path) -> Iterator[tuple[str, str, bytes]]:
     for tier in ("default", "fast"):
         yield tier, "int8", ModelSpec.load(tier).path.read_bytes()
         yield tier, "float", float_file(load_network(CHECKPOINTS / f"{tier}.npz"), CROP_SIZE)
-    converters = {"Savchenko": (savchenko.converter_of(frozen_graph), savchenko.SIZE)}
+    makers = {"Savchenko": (partial(savchenko.converter_of, frozen_graph), savchenko.SIZE)}
     for name, build in ARCHITECTURES.items():
         network = build()
-        converters[name] = converter_of(network, network.input_shape[1]), network.input_shape[1]
-    for name, (converter, size) in converters.items():
-        yield name, "float", converter.convert()
+        makers[name] = partial(converter_of, network, network.input_shape[1]), network.input_shape[1]
+    for name, (make, size) in makers.items():
+        yield name, "float", make().convert()
+        converter = make()
         noise = np.random.default_rng(0).uniform(-100, 100, (4, 1, 1, size, size, 3)).astype(np.float32)
-        converter.optimizations, converter.representative_dataset = ["DEFAULT"], partial(map, list, noise)
+        converter.optimizations, converter.representative_dataset = (
+            [tf.lite.Optimize.DEFAULT],
+            partial(map, list, noise),
+        )
         yield name, "int8", converter.convert()

@@ -1,8 +1,11 @@
 """A live stream on one thread, beside detecting and running Savchenko's network on every frame."""
 
+from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
+from multiprocessing import get_context
 from pathlib import Path
 
+import cv2
 import psutil
 
 from benchmarks import clips, testsets
@@ -14,12 +17,13 @@ from edge_runtime.device.timing import interleaved
 from edge_runtime.faces.finding import FaceCutter, make_finder
 from edge_runtime.photo.picture import Picture
 
+CLIP_BYTES = clips.CYCLE * clips.WIDTH * clips.HEIGHT * 3
 PAIRS, LONG_RUN = 30, 100_000  # of strangers who cross; frames
 
 
 def measure(root: Path, savchenko: Path) -> Rows:
     cutter, peer, pairs = FaceCutter(), Savchenko(savchenko), testsets.lfw(root)
-    clip = list(clips.crossing([clips.head_of(clips.ALBUM / f"{name}.jpg", cutter) for name in ("biden", "collins")]))
+    clip = _clip()
     strangers = [
         [clips.head_of(pairs.paths[n], cutter) for n in two] for two in pairs.places[~pairs.matching][::100][:PAIRS]
     ]
@@ -31,14 +35,30 @@ def measure(root: Path, savchenko: Path) -> Rows:
             f"identity switches in {2 * PAIRS} crossings": sum(changes for changes, _ in results),
             "faces seen while apart, %": round(100 * sum(seen for _, seen in results) / PAIRS, 1),
         }
-    for frame in stream(islice(cycle(clip), LONG_RUN), detector="short"):
-        if frame.number + 1 in (1000, LONG_RUN):
-            columns["short"][f"MB of the process at frame {frame.number + 1:,}"] = round(
-                psutil.Process().memory_info().rss / 1e6, 1
-            )
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        columns["full"] |= pool.submit(memory).result()
     return [
-        {"measure": name, **{title: each.get(name, "") for title, each in columns.items()}} for name in columns["short"]
+        {"measure": name, **{title: each.get(name, "") for title, each in columns.items()}} for name in columns["full"]
     ]
+
+
+def memory() -> dict[str, float]:
+    """For a process of its own, in which growth cannot hide in memory that was freed before."""
+    cv2.setNumThreads(1)
+    clip = _clip()
+    return {
+        f"MB at frame {frame.number + 1:,}, less the clip": round(
+            (psutil.Process().memory_info().rss - CLIP_BYTES) / 1e6, 1
+        )
+        for frame in stream(islice(cycle(clip), LONG_RUN))
+        if frame.number + 1 in (1000, LONG_RUN)
+    }
+
+
+def _clip() -> list[Pixels]:
+    return list(
+        clips.crossing([clips.head_of(clips.ALBUM / f"{name}.jpg", FaceCutter()) for name in ("biden", "collins")])
+    )
 
 
 def _rates(clip: list[Pixels], detector: str, peer: Savchenko) -> dict[str, float]:

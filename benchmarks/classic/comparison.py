@@ -11,6 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import testsets
 from benchmarks.accuracy.age import adience_groups, age_errors
+from benchmarks.accuracy.identity import THRESHOLDS
+from benchmarks.accuracy.kinship import by_relation_and_fold
 from benchmarks.classic import ages, bif, cnn, colour, dropout_svm, hough, hybrid, nrml
 from benchmarks.classic.protocols import Faces, kinship_folds, leave_one_person_out, train_and_test
 from benchmarks.describing import Contestants, estimated_ages
@@ -22,6 +24,7 @@ from edge_runtime.device.timing import interleaved
 from training.datasets import utkface_split
 
 SVM_FACES = 5000  # of UTKFace's training faces. The networks get them all.
+MULTI_VIEW, COLOUR = "Multi-view NRML", "Colour alone"
 LOPO = "FG-NET age MAE, leave one person out"
 
 
@@ -34,20 +37,27 @@ class Line(NamedTuple):
     one_face: Callable[[], object]
 
 
-def measure(root: Path, contestants: Contestants) -> Rows:
+def measure_kinship(root: Path) -> Rows:
+    return _rows(list(_kinship(root)), {})
+
+
+def measure_ages(root: Path, contestants: Contestants) -> Rows:
     train, test = utkface_split(root)
     train = [train[place] for place in np.random.default_rng(0).permutation(len(train))]
     everyone, some, utk, fgnet, adience = (
         Faces(samples, contestants)
         for samples in (train, train[:SVM_FACES], test, testsets.fgnet(root), testsets.adience(root))
     )
-    lines = [*_wrinkles(some, utk, fgnet), *_lifetimes(fgnet), *_groups(everyone, some, utk, adience), *_kinship(root)]
-
-    ours = {row["measure"]: row["default"] for row in load("accuracy")}
+    lines = [*_wrinkles(some, utk, fgnet), *_lifetimes(fgnet), *_groups(everyone, some, utk, adience)]
+    ours: dict[str, object] = {}
     for name, faces in (("UTKFace", utk), ("FG-NET", fgnet)):
         guesses = contestants.describe([sample.path for sample in faces.samples])["default"]
         ours[f"{name} decade, %"] = round(_decades(estimated_ages(guesses), faces), 2)
-    analyzer = FaceAnalyzer()
+    return _rows(lines, ours)
+
+
+def _rows(lines: list[Line], ours: dict[str, object]) -> Rows:
+    ours, analyzer = ours | {str(row["measure"]): row["default"] for row in load("accuracy")}, FaceAnalyzer()
     jobs = {line.method: line.one_face for line in lines}
     with threadpool_limits(1):
         ms = interleaved(
@@ -56,7 +66,7 @@ def measure(root: Path, contestants: Contestants) -> Rows:
     return [
         {
             **{"method": f"[{line.method}](../benchmarks/classic/{line.code}.py)", "measure": line.measure},
-            **{"paper": line.paper, "here": round(line.figure, 2), "our int8 model": ours[line.measure]},
+            **{"paper": line.paper, "here": round(line.figure, 2), "our int8 model": ours.get(line.measure, "")},
             **{"ms a face": round(ms[line.method], 1), "ours, ms": round(ms["ours"], 1)},
         }
         for line in lines
@@ -113,19 +123,40 @@ def _groups(everyone: Faces, some: Faces, utk: Faces, adience: Faces) -> Iterato
 
 
 def _kinship(root: Path) -> Iterator[Line]:
-    sets = {name: testsets.kinface(root / name) for name in ("KinFaceW-I", "KinFaceW-II")}
-    for name, code, method, papers in (
-        ("NRML on LBP", "nrml", nrml.LBP, ("", "")),
-        ("NRML on HOG", "nrml", nrml.HOG, ("", "")),
-        ("Multi-view NRML", "nrml", nrml.MULTI_VIEW, ("69.9", "76.5")),
-        ("Colour alone", "colour", colour.METHOD, ("", "")),
-    ):
-        for (title, pairs), paper in zip(sets.items(), papers, strict=True):
-            share, job = kinship_folds(method, pairs)
-            yield Line(name, code, f"{title}, %", paper, 100 * share, job)
+    methods = {"NRML on LBP": nrml.LBP, "NRML on HOG": nrml.HOG, MULTI_VIEW: nrml.MULTI_VIEW, COLOUR: colour.METHOD}
+    for title, published in (("KinFaceW-I", "69.9"), ("KinFaceW-II", "76.5")):
+        pairs = testsets.kinface(root / title)
+        for name, method in methods.items():
+            likeness, job = kinship_folds(method, pairs)
+            yield Line(
+                name,
+                "colour" if name == COLOUR else "nrml",
+                f"{title}, %",
+                "",
+                100 * by_relation_and_fold(pairs, likeness),
+                job,
+            )
+            if name == MULTI_VIEW:
+                yield Line(
+                    name,
+                    "nrml",
+                    f"{title}, each test fold at its best threshold, %",
+                    published,
+                    _at_best(pairs, likeness),
+                    job,
+                )
     fiw = testsets.fiw(root)
-    share, _ = kinship_folds(colour.METHOD, replace(fiw, kinds=fiw.folds, folds=np.arange(len(fiw.folds)) % 5))
-    yield Line("Colour alone", "colour", "FIW, %", "", 100 * share, job)
+    fiw = replace(fiw, kinds=fiw.folds, folds=np.arange(len(fiw.folds)) % 5)  # as one relation
+    yield Line(
+        COLOUR, "colour", "FIW, %", "", 100 * by_relation_and_fold(fiw, kinship_folds(colour.METHOD, fiw).answers), job
+    )
+
+
+def _at_best(pairs: testsets.PairList, likeness: Floats) -> float:
+    right, folds = (likeness >= THRESHOLDS) == pairs.matching, set(zip(pairs.kinds, pairs.folds, strict=True))
+    return float(
+        100 * np.mean([right[:, (pairs.kinds == k) & (pairs.folds == n)].mean(axis=1).max() for k, n in folds])
+    )
 
 
 def _decades(guesses: Floats, faces: Faces) -> float:

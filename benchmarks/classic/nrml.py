@@ -52,9 +52,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return likeness
 
     def _views(self, pairs: Floats) -> Floats:
-        """Views x pairs x 2 x components."""
+        """Views x pairs x 2 x components, half whitened."""
         views = zip(self.reducers_, np.split(pairs, self.splits, axis=2), strict=True)
-        return np.array([unit((view - pca.mean_) @ pca.components_.T) for pca, view in views])
+        return np.array(
+            [unit((view - pca.mean_) @ pca.components_.T / pca.explained_variance_**0.25) for pca, view in views]
+        )
 
     def _scatter(self, parents: Floats, children: Floats) -> Floats:
         """The paper's H1 + H2 - H3."""

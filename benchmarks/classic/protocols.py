@@ -10,7 +10,6 @@ from joblib import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
 from benchmarks import testsets
-from benchmarks.accuracy.kinship import by_relation_and_fold
 from benchmarks.classic.method import Method, Subject
 from benchmarks.describing import Contestants
 from edge_runtime.arrays import Floats
@@ -69,8 +68,8 @@ def leave_one_person_out(method: Method, faces: Faces) -> Trial:
     return _trial(method, without(""), faces, answers)
 
 
-def kinship_folds(method: Method, pairs: testsets.PairList) -> tuple[float, Callable[[], object]]:
-    """The share that is right. Each relation is learnt alone, on its other folds."""
+def kinship_folds(method: Method, pairs: testsets.PairList) -> Trial:
+    """Each pair's likeness. Each relation is learnt alone, on its other folds."""
     subjects = [Subject(path, Photo(path).pixels()) for path in pairs.paths]
     features, likeness = (
         np.array([method.describe(subject) for subject in subjects])[pairs.places],
@@ -80,9 +79,7 @@ def kinship_folds(method: Method, pairs: testsets.PairList) -> tuple[float, Call
         train, test = ((pairs.kinds == kind) & side for side in (pairs.folds != fold, pairs.folds == fold))
         learner = method.learner().fit(features[train], pairs.matching[train])
         likeness[test] = learner.predict(features[test])
-    return by_relation_and_fold(pairs, likeness), lambda: learner.predict(
-        np.tile(method.describe(subjects[0]), (1, 2, 1))
-    )
+    return Trial(likeness, lambda: learner.predict(np.tile(method.describe(subjects[0]), (1, 2, 1))))
 
 
 def _trial(method: Method, learner: Any, faces: Faces, answers: Floats) -> Trial:

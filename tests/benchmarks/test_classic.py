@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from benchmarks.accuracy.kinship import by_relation_and_fold
 from benchmarks.classic import ages, bif, cnn, colour, dropout_svm, hough, hybrid, nrml
 from benchmarks.classic.method import Subject
 from benchmarks.classic.protocols import Faces, kinship_folds, leave_one_person_out, train_and_test
@@ -85,5 +86,6 @@ def test_kin_are_told_by_pattern_or_by_light(tmp_path, method, shared):
             Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(tmp_path / f"{family}{member}.png")
         for child in (family, family ^ 1):
             rows.append((tmp_path / f"{family}p.png", tmp_path / f"{child}c.png", child == family, "fs", family // 8))
-    assert kinship_folds(method, PairList.of(rows))[0] > 0.85
-    assert shared or kinship_folds(colour.METHOD, PairList.of(rows))[0] < 0.65
+    pairs = PairList.of(rows)
+    assert by_relation_and_fold(pairs, kinship_folds(method, pairs).answers) > 0.85
+    assert shared or by_relation_and_fold(pairs, kinship_folds(colour.METHOD, pairs).answers) < 0.65
