@@ -42,6 +42,10 @@ def converter_of(frozen_graph: Path) -> Any:
     import tensorflow as tf
 
     graph = tf.compat.v1.GraphDef.FromString(frozen_graph.read_bytes())
+    inputs = {node.name: list(node.input) for node in graph.node}
+    for node in graph.node:  # each ReLU6 is spelt as three operators, which the converter would not fuse
+        if node.name.endswith("_relu/clip_by_value"):
+            node.op, node.input[:] = "Relu6", inputs[node.name.replace("clip_by_value", "Relu")]
     packed = [f"{node.name}:0" for node in graph.node if node.op == "Dequantize"]
     weights = tf.compat.v1.wrap_function(lambda: tf.import_graph_def(graph, return_elements=packed), [])()
 

@@ -75,10 +75,9 @@ def judge_dates(identities: Floats, births: Births, sure: float) -> float:
     dated = np.flatnonzero(births["votes"])
     dated = dated[:: len(dated) // SAMPLE + 1]
     vectors, sample, months = identities[dated].astype(np.float32), births[dated], (births["seen"] * 12).astype(int)
-    conflicts = _gap(sample[:, None], sample) > CONFLICT**2
     cosines = _telling(sample[:, None], sample) * (vectors @ vectors.T)
     pairs = np.array(np.nonzero((cosines > sure) & (cosines == cosines.max(axis=1, keepdims=True, initial=0))))
-    dates, wrong = months[dated][pairs], conflicts[*pairs]
+    dates, wrong = months[dated][pairs], _gap(*sample[pairs]) > CONFLICT**2
     for month in np.unique(dates[0, wrong]):
         own = dates[0] == month
         against, backing = (len(np.unique(dates[1, own & side] // 12)) for side in (wrong, ~wrong))  # years
@@ -86,7 +85,8 @@ def judge_dates(identities: Floats, births: Births, sure: float) -> float:
             births["votes"][months == month] = 0
     believed = births["votes"][dated][pairs].all(axis=0)
     _, once = np.unique(dates[:, believed] // 12, axis=1, return_index=True)  # each pair of years counts once
-    by_chance = conflicts[pairs[0, believed][once]].sum() / max(len(dated), 1) + FEW_CONFLICTS
+    conflicts = _gap(sample[pairs[0, believed][once], None], sample) > CONFLICT**2
+    by_chance = conflicts.sum() / max(len(dated), 1) + FEW_CONFLICTS
     return float(np.clip(1.5 * wrong[believed][once].sum() / by_chance - 0.15, USUAL_DOUBT, 1))
 
 

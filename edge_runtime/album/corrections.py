@@ -8,8 +8,8 @@ from edge_runtime.album.catalogue import AMONG, Catalogue, Who, listed
 from edge_runtime.album.grouping import unborn_faces
 from edge_runtime.album.history import Edit, editing
 from edge_runtime.album.names import LONGEST_NAME, called, is_name, tidied
+from edge_runtime.album.people import ERASED
 from edge_runtime.album.relations import Relation, check_descent, said
-from edge_runtime.album.storing import ERASED
 from edge_runtime.errors import LibraryError
 from edge_runtime.photo.dates import TIMESTAMP, parse_date
 

@@ -58,8 +58,10 @@ def write_links(library: Catalogue, folder: Path) -> Exported:
     uses = Counter(title.casefold() for title in titles)
     for person, title in zip(people, titles, strict=True):
         (own := folder / (title if uses[title.casefold()] == 1 else f"{title} ({person.id})")).mkdir(exist_ok=True)
-        for photo, face in {Path(face.photo): face.id for face in library.faces(person.id)}.items():
-            link = own / photo.name
-            (link.with_stem(f"{link.stem[:60]}-{face}") if os.path.lexists(link) else link).symlink_to(photo)
+        for photo, face in {face.photo: face.id for face in library.faces(person.id)}.items():
+            try:
+                os.symlink(photo, os.path.join(own, os.path.basename(photo)))
+            except FileExistsError:
+                (own / f"{Path(photo).stem[:60]}-{face}{Path(photo).suffix}").symlink_to(photo)
             exported.written += 1
     return exported

@@ -5,7 +5,6 @@ import io
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +51,8 @@ def write(members: Mapping[int, Member], relations: Sequence[Relation]) -> str:
             ties[adult].append(f"1 FAMS @F{number}@")
         for child, pedigree in children.items():
             ties[child] += [f"1 FAMC @F{number}@", f"2 PEDI {pedigree}"]
+    from importlib.metadata import version  # slow to load
+
     lines = ["0 HEAD", "1 SOUR kinlens", f"2 VERS {version('kinlens')}", "1 SUBM @S1@", "1 GEDC", "2 VERS 5.5.1"]
     lines += ["2 FORM LINEAGE-LINKED", "1 CHAR UTF-8", "0 @S1@ SUBM", "1 NAME kinlens"]
     for member in members.values():

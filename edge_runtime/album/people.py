@@ -17,6 +17,12 @@ from edge_runtime.photo.dates import fractional_year
 AGE = "max(iif(born IS NULL OR year IS NULL, age, year - fractional_year(born)), 0)"
 FACES = "faces JOIN photos ON photos.id = photo LEFT JOIN people ON people.id = person"
 SHOWN = "path IS NOT NULL AND state IS NULL"
+# The columns of a face that has been forgotten.
+ERASED: dict[str, object] = {
+    **{"state": "forgotten", "person": None, "placed": None, "label": None, "grouped": 1},
+    **dict.fromkeys(("age", "age_low", "age_high", "maleness"), 0),
+    **dict.fromkeys(("landmarks", "identity", "kinship"), b""),
+}
 
 
 @dataclass(frozen=True)

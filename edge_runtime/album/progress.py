@@ -3,10 +3,12 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-
-from filelock import BaseFileLock, FileLock, Timeout
+from typing import TYPE_CHECKING
 
 from edge_runtime.album.database import Database
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 
 @dataclass(frozen=True)
@@ -16,8 +18,10 @@ class Progress:
     total: int  # of the photos that are new or changed
 
 
-def scan_lock(library: Path) -> BaseFileLock:
+def scan_lock(library: Path) -> "BaseFileLock":
     """A second scan waits for the first. The system frees the lock of one that is killed."""
+    from filelock import FileLock  # slow to load
+
     return FileLock(f"{library.resolve()}-lock", mode=0o600)
 
 
@@ -26,6 +30,6 @@ def scan_progress(database: Database) -> Progress | None:
     try:
         with scan_lock(database.path).acquire(blocking=False):
             return None
-    except Timeout:
+    except TimeoutError:
         rows = database.run("SELECT path, done, total FROM folders ORDER BY time DESC LIMIT 1")
         return next((Progress(os.fsdecode(path), done, total) for path, done, total in rows), Progress("", 0, 0))

@@ -8,6 +8,7 @@ import numpy as np
 
 from edge_runtime.album.crops import encode
 from edge_runtime.album.database import Database
+from edge_runtime.album.people import ERASED
 from edge_runtime.album.regions import NamedBoxes, name_faces
 from edge_runtime.arrays import Floats
 from edge_runtime.faces.detection import best_pairs, iou
@@ -18,11 +19,6 @@ from edge_runtime.photo.files import MediaFile
 SIDES = ("x1", "y1", "x2", "y2")
 # A face is in the background if it is smaller than these shares of the photo's largest face, or of its long side.
 OF_LARGEST, OF_PHOTO = 0.4, 0.02
-ERASED: dict[str, object] = {
-    **{"state": "forgotten", "person": None, "placed": None, "label": None, "grouped": 1},
-    **dict.fromkeys(("age", "age_low", "age_high", "maleness"), 0),
-    **dict.fromkeys(("landmarks", "identity", "kinship"), b""),
-}
 CORRECTED = """(
     state NOT NULL OR person IN (SELECT id FROM people WHERE kept) OR faces.id IN (SELECT face FROM refusals)
 )"""

@@ -1,5 +1,6 @@
 """The commands that fill a library and list it."""
 
+import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -81,6 +82,7 @@ def faces(album: "Library", person: str | None, as_json: bool) -> None:
 def print_faces(found: "list[StoredFace]", as_json: bool) -> None:
     if as_json:
         return print_json(map(vars, found))
+    here = os.path.join(os.getcwd(), "")
     print_table(
         [
             {
@@ -89,7 +91,7 @@ def print_faces(found: "list[StoredFace]", as_json: bool) -> None:
                 "name": face.name,
                 "age": int(face.age),
                 "taken": face.taken and face.taken[:10],
-                "photo": _short(face.photo) + ("" if face.time is None else f" at {face.time:.1f} s"),
+                "photo": face.photo.removeprefix(here) + ("" if face.time is None else f" at {face.time:.1f} s"),
             }
             for face in found
         ]
@@ -97,6 +99,7 @@ def print_faces(found: "list[StoredFace]", as_json: bool) -> None:
 
 
 def _print_people(everyone: "list[Person]") -> None:
+    here = os.path.join(os.getcwd(), "")
     print_table(
         [
             {
@@ -106,12 +109,8 @@ def _print_people(everyone: "list[Person]") -> None:
                 "gender": person.gender,
                 "ages": "-".join(dict.fromkeys(str(int(age)) for age in person.ages)),
                 "born": person.born or (person.birth_year and f"~{person.birth_year}"),
-                "clearest photo": _short(person.best_photo),
+                "clearest photo": person.best_photo.removeprefix(here),
             }
             for person in everyone
         ]
     )
-
-
-def _short(path: str) -> str:
-    return str(Path(path).relative_to(Path.cwd())) if Path(path).is_relative_to(Path.cwd()) else path

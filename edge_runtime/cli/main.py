@@ -1,5 +1,6 @@
 """The `kinlens` command. Commands import what they need when they run, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 import warnings
@@ -22,6 +23,7 @@ def kinlens() -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # the cores are shared out by photo
+    gc.set_threshold(100_000)  # by default, a long listing spends much of its time looking for cycles
     warnings.simplefilter("ignore")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # LiteRT and the decoders log straight to descriptor 2. What matters of it reaches the user as an error.

@@ -34,6 +34,8 @@ def complain(message: str) -> None:
 
 def plain(text: str) -> str:
     """File names may hold anything, and must not steer the terminal."""
+    if text.isprintable():
+        return text
     return re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -43,11 +45,11 @@ def print_json(rows: Iterable[Mapping[str, object]]) -> None:
 
 
 def _rounded(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _rounded(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_rounded(each) for each in value]
-    return round(value, 3) if isinstance(value, float) else value
+    if isinstance(value, float):
+        return round(value, 3)
+    if isinstance(value, (list, tuple)):
+        return list(map(_rounded, value))
+    return dict(zip(value, map(_rounded, value.values()), strict=True)) if isinstance(value, dict) else value
 
 
 def print_table(rows: Sequence[Mapping[str, object]]) -> None:
@@ -55,5 +57,4 @@ def print_table(rows: Sequence[Mapping[str, object]]) -> None:
         return
     lines = [list(rows[0]), *(["-" if cell is None else plain(str(cell)) for cell in row.values()] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+    print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))

@@ -72,7 +72,7 @@ def ageing(atlas: Atlas, before: Prototype, after: Prototype) -> Change:
 def towards(atlas: Atlas, own: Floats, change: Change, other: Floats, their_change: Change, share: float) -> Change:
     """Also take a share of another face's marks: not the broad ones, which are its light, nor its hair or glasses."""
     difference = lightness(their_change.of(other) - change.of(own))
-    marks = 0.3 * np.tanh((blur(difference, 1) - blur(difference, 12)) / 0.3) * atlas.bare(other)
+    marks = MOST_MARK * np.tanh((blur(difference, 1.5) - blur(difference, 12)) / MOST_MARK) * atlas.bare(other)
     if has_glasses(own) or has_glasses(other):
         marks *= ramp(abs(np.arange(HEIGHT) - 118), 38, 50)[:, None]
     return Change(change.added + share * marks[..., None], change.gains)
