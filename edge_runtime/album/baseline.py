@@ -23,7 +23,7 @@ class Baseline:
         """In place."""
         for start in range(0, len(ages), BLOCK):
             block = slice(start, start + BLOCK)
-            identities[block] = unit(identities[block].astype(np.float32) - _nearness(ages[block]) @ self._looks)
+            identities[block] = unit(identities[block] - _nearness(ages[block]) @ self._looks)
 
 
 def _nearness(ages: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """The commands that make up a face."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,8 +39,11 @@ def age(
 ) -> None:
     """Make the face in PHOTO older or younger."""
     ager, output = edge_runtime.FaceAger(), output or Path(f"{photo.stem}-at-{to:g}.jpg")
-    sitter = ager.choose(photo, face, now, gender)
-    ager.age(sitter, to, ager.choose(like, like_face) if like else None).save(output)
+    with _chosen_by("--face"):
+        sitter = ager.choose(photo, face, now, gender)
+    with _chosen_by("--like-face"):
+        parent = ager.choose(like, like_face) if like else None
+    ager.age(sitter, to, parent).save(output)
     print(f"Wrote {plain(str(output))}: from about {sitter.age:.0f} to {to:g}. It is marked as synthetic.")
 
 
@@ -53,6 +58,17 @@ def child(
 ) -> None:
     """Make up a child of two people."""
     ager, output = edge_runtime.FaceAger(), output or Path(f"child-of-{parents[0].stem}-and-{parents[1].stem}.jpg")
-    first, second = map(ager.choose, parents, faces or (None, None))
+    with _chosen_by("--faces N M"):
+        first, second = map(ager.choose, parents, faces or (None, None))
     ager.child(first, second, age, gender).save(output)
     print(f"Wrote {plain(str(output))}. It is marked as synthetic.")
+
+
+@contextmanager
+def _chosen_by(option: str) -> Iterator[None]:
+    from edge_runtime.faces.ageing.ager import ChoiceError
+
+    try:
+        yield
+    except ChoiceError as error:
+        raise click.UsageError(f"{error}, with {option}") from error

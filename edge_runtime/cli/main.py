@@ -7,9 +7,9 @@ import warnings
 
 import click
 
-from edge_runtime.cli import ageing, album, analyze, corrections, devices, families, search, sharing, shell
+from edge_runtime.cli import ageing, album, analyze, corrections, devices, families, search, sharing, shell, streaming
 
-MODULES = (ageing, album, analyze, corrections, devices, families, search, sharing)
+MODULES = (ageing, album, analyze, corrections, devices, families, search, sharing, streaming)
 
 
 @click.group(

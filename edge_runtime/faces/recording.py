@@ -20,7 +20,7 @@ class Recorder:
     def __init__(self, path: Path, rate: float) -> None:
         if path.suffix.lower() not in CODECS:
             raise PhotoError(f"{path}: a video is saved as {', '.join(CODECS)}")
-        if path.exists():
+        if path.exists() and path.stat().st_size:
             raise PhotoError(f"{path} exists, so it is left as it is")
         self._path, self._rate, self._count = path, rate, 0
         self._writer: cv2.VideoWriter | None = None

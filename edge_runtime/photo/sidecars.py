@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from datetime import UTC, datetime
+from datetime import datetime, timezone  # not `UTC`, which Chaquopy's Python 3.10 lacks
 from pathlib import Path
 
 SIDECAR_SUFFIXES = (".xmp", ".json")
@@ -31,7 +31,7 @@ def takeout_time(photo: Path) -> datetime | None:
         record = json.loads(_first(photo, names))
         taken = int(record["photoTakenTime"]["timestamp"])
         uploaded = int(record.get("creationTime", {}).get("timestamp", 0))
-        return datetime.fromtimestamp(taken, UTC) if abs(taken - uploaded) > 5 else None
+        return datetime.fromtimestamp(taken, timezone.utc) if abs(taken - uploaded) > 5 else None  # noqa: UP017
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, OSError, RecursionError):
         return None
 

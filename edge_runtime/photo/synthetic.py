@@ -50,7 +50,7 @@ def format_for(path: Path, mark: str) -> str:
     """Of a picture to be written here. Only one whose software tag is `mark` may be in the way."""
     if path.suffix.lower() not in FORMATS:
         raise PhotoError(f"{path}: a picture is saved as .jpg, .png or .webp")
-    if path.exists() and Photo(path).tags.get(Base.Software) != mark:
+    if path.exists() and path.stat().st_size and Photo(path).tags.get(Base.Software) != mark:
         raise PhotoError(f"{path} exists and was not made in this way, so it is left as it is")
     return FORMATS[path.suffix.lower()]
 

@@ -9,7 +9,8 @@ from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.errors import KinlensError, PhotoError
 from edge_runtime.faces.ageing import shape, skin
 from edge_runtime.faces.ageing.atlas import OVAL, exposed, frontal, logarithm, pose
-from edge_runtime.faces.ageing.hair import Hairdresser
+from edge_runtime.faces.ageing.greying import greying, recolour
+from edge_runtime.faces.ageing.hair import HairFinder
 from edge_runtime.faces.ageing.patch import Patch
 from edge_runtime.faces.ageing.prototypes import Prototypes
 from edge_runtime.faces.ages import OLDEST
@@ -41,12 +42,16 @@ class Sitter:
 Source = str | PathLike[str] | Pixels | Picture | Sitter
 
 
+class ChoiceError(PhotoError):
+    """The number of a face is missing, or is not one of the picture's."""
+
+
 class FaceAger:
     """Not thread-safe: give each thread its own."""
 
     def __init__(self, threads: int = 1) -> None:
-        self.analyzer, self._hairdresser, self._prototypes = FaceAnalyzer(threads), Hairdresser(threads), Prototypes()
-        self._atlas = self._prototypes.atlas
+        self.analyzer, self._prototypes = FaceAnalyzer(threads), Prototypes()
+        self._atlas, self._hair = self._prototypes.atlas, HairFinder(self._prototypes.atlas, threads)
 
     def choose(
         self, source: Source, face: int | Face | None = None, age: float | None = None, gender: Gender | None = None
@@ -96,7 +101,9 @@ class FaceAger:
             change = skin.towards(atlas, sitter.look, change, kin.look, skin.ageing(atlas, theirs, after), share)
             own_build = frontal(sitter.vertices, atlas.shape) - before.shape
             moves += share * shape.build(atlas, frontal(kin.vertices, atlas.shape) - theirs.shape - own_build)
-        self._hairdresser.recolour(pixels, sitter.vertices, atlas, atlas.tone(sitter.look), sitter.age, to)
+        tone, grey = atlas.tone(sitter.look), greying(sitter.age, to)
+        if abs(grey) > 0.03 and (hair := self._hair.find(pixels, sitter.vertices, tone)):
+            recolour(hair, grey, tone)
         skin.retouch(pixels, sitter.vertices, atlas, sitter.look, change)
         shape.reshape(pixels, sitter.vertices, atlas, moves)
         return pixels
@@ -115,7 +122,7 @@ def _chosen(faces: list[Face], number: int | None, name: str) -> Face:
     if (number is None and len(faces) == 1) or number in range(1, len(faces) + 1):
         return faces[(number or 1) - 1]
     listed = "; ".join(f"{place}: {face.gender}, about {face.age:.0f}" for place, face in enumerate(faces, 1))
-    raise PhotoError(f"{name}: choose one of its faces, by number from the left ({listed})")
+    raise ChoiceError(f"{name}: choose a face by its number from the left ({listed})")
 
 
 def _checked(age: float) -> float:

@@ -23,16 +23,15 @@ from edge_runtime.faces.ageing.atlas import (
 from edge_runtime.faces.ageing.patch import Patch
 from edge_runtime.faces.ageing.prototypes import BANDS, Prototype
 
-OLDER, YOUNGER = (
-    1.4,
-    1.25,
-)  # times the averages' difference, which understates the change: their faces are not in register
+# Times the averages' difference, which understates the change because their faces are not in register.
+OLDER, YOUNGER = 1.4, 1.25
 LINED = (25, 45, 65, 90), (0, 0.45, 1.2, 1.45)  # ages, and how deep their lines are drawn
 CREASE = np.array([0.8, 1.05, 1.2], np.float32)  # skin is redder in its folds
 LEAST_GAINS, MOST_GAINS = np.array([0.6, 0.35, 0.65], np.float32), np.array([1.3, 1.35, 1.2], np.float32)
-MOST_MARK, MOST_GLOW, HUE = 0.15, 0.1, 0.8
+MOST_MARK, MOST_GLOW = 0.15, 0.1  # in the logarithm: of a mark that is changed, and of light added to bare skin
+HUE = 0.8  # the share of the change in hue that is kept
 BRIDGE = np.s_[95:125, 120:136]  # of the nose, which glasses cross
-USUAL_CONTRAST = 0.7
+USUAL_CONTRAST = 0.7  # between the dark and the light of a face
 USUAL_HUES = 0.03  # how far hue varies over a face in a colour photo
 
 

@@ -53,6 +53,18 @@ def test_the_eyes_stay_sharp(ager, sitters):
         assert sharpness[1] > 0.7 * sharpness[0]
 
 
+def test_hair_greys(ager, sitters):
+    crown = np.s_[30:50, 210:250]
+    colours = [np.ptp(ager.age(sitters["collins"], to).pixels[crown], axis=2).mean() for to in (30, 85)]
+    assert colours[1] < colours[0] / 2
+
+
+def test_the_command_names_the_option_that_chooses(kinlens, tmp_path):
+    collage((1100, 400), ("biden", 300, (10, 30)), ("collins", 300, (700, 60))).save(tmp_path / "two.jpg")
+    assert kinlens("age", "two.jpg", "--to", 9).stderr.endswith("with --face\n")
+    assert kinlens("child", "two.jpg", "two.jpg", "--faces", 1, 2).returncode == 0
+
+
 def test_black_and_white_stays_so(ager):
     pixels = ager.age(np.asarray(example("collins").convert("L").convert("RGB")), 75).pixels
     assert np.ptp(pixels, axis=2).max() <= 1

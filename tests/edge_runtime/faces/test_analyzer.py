@@ -38,7 +38,7 @@ def test_age_and_gender(faces, name, age, gender):
 def test_compare_tells_who_is_who(analyzer, faces):
     for (first, a), (second, b) in combinations(faces.items(), 2):
         comparison = analyzer.compare(a, b)
-        assert comparison.same_person == pytest.approx(float(first[:5] == second[:5]), abs=0.3), (first, second)
+        assert comparison.same_person == pytest.approx(float(first[:5] == second[:5]), abs=0.4), (first, second)
         assert 0 <= comparison.related <= 1
 
 

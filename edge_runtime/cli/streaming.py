@@ -1,0 +1,84 @@
+"""The command for live streams."""
+
+import signal
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, suppress
+from itertools import takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import edge_runtime
+from edge_runtime.cli import options
+from edge_runtime.cli.shell import plain, print_json
+
+if TYPE_CHECKING:
+    from edge_runtime import Frame, TrackedFace
+
+FIELDS = ("track", "box", "score", "age", "age_range", "gender", "gender_confidence", "person", "name")
+CAMERA_RATE = 30  # frames a second, of a recording
+
+
+@click.command()
+@click.argument("source", default="0")
+@click.option("--names", is_flag=True, help="Name the faces from the library. --library implies it.")
+@options.library
+@click.option("--output", type=click.Path(path_type=Path), help="Save the video with its faces marked, to a new file.")
+@click.option("--live", is_flag=True, help="Play a file at its own pace, and drop frames as a camera does.")
+@click.option("--seconds", type=click.FloatRange(0), default=float("inf"), help="Stop after so long.")
+@click.option(
+    "--detector", default="full", metavar="NAME", help="MediaPipe's full (the default) or short range, or group."
+)
+@click.option("--model", metavar="NAME", help="fast, default or a file. [default: the library's, or fast]")
+@click.option("--threads", type=click.IntRange(1, 256), default=1, help="[default: 1]")
+@options.delegate
+@options.as_json
+def stream(
+    source: str, names: bool, library: Path | None, output: Path | None, seconds: float, as_json: bool, **settings: Any
+) -> None:
+    """Track the faces of a camera (0 by default, or /dev/video1) or of a video file."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a service that is stopped finishes its video
+    camera = int(source) if source.isdecimal() and len(source) < 4 and not Path(source).is_file() else None
+    count, dropped, start = 0, 0, time.perf_counter()
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        album = stack.enter_context(edge_runtime.Library(library, create=False)) if names or library else None
+        frames = stack.enter_context(
+            closing(edge_runtime.stream(source if camera is None else camera, album, **settings))
+        )
+        wanted: Iterable[Frame] = takewhile(lambda frame: frame.time <= seconds, frames)
+        if output:
+            from edge_runtime.faces.recording import Recorder
+            from edge_runtime.photo.video import Video
+
+            recorder = stack.enter_context(
+                Recorder(output, Video(source).rate if Path(source).is_file() else CAMERA_RATE)
+            )
+        for count, frame in enumerate(wanted if as_json else _announced(wanted), 1):
+            dropped = frame.number + 1 - count
+            if output:
+                recorder.write(frame.time, frame.pixels, frame.faces)
+            if as_json:
+                faces = [{name: getattr(face, name) for name in FIELDS} for face in frame.faces]
+                print_json([{"frame": frame.number, "time": frame.time, "faces": faces}])
+            sys.stdout.flush()
+    if not as_json:
+        print(f"{count} frames, {count / (time.perf_counter() - start):.0f} a second; {dropped} dropped.")
+
+
+def _announced(frames: "Iterable[Frame]") -> "Iterator[Frame]":
+    """Print a line when a track comes, gets a name or goes."""
+    from edge_runtime.faces.tracking import LONGEST_GAP
+
+    present: dict[int, TrackedFace] = {}
+    for frame in frames:
+        for face in frame.faces:
+            if face.track not in present or present[face.track].name != face.name:
+                about = f"{plain(face.name) + ', ' if face.name else ''}{face.gender}, about {face.age:.0f}"
+                print(f"{frame.time:7.1f} s  #{face.track} is here: {about}")
+            present[face.track] = face
+        for track in [track for track, face in present.items() if frame.time - (face.time or 0) > LONGEST_GAP]:
+            print(f"{present.pop(track).time:7.1f} s  #{track} has gone")
+        yield frame
