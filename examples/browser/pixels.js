@@ -67,7 +67,7 @@ export function shrink(picture, longSide) {
 function resize(picture, width, height) {
   const taps = (at, from, to) => {
     const place = clamp(Math.fround(((at + 0.5) * from) / to - 0.5), 0, from - 1), first = Math.floor(place);
-    const share = Math.round((place - first) * 2048);
+    const exact = (place - first) * 2048, share = exact % 1 === 0.5 ? 2 * Math.round(exact / 2) : Math.round(exact);
     return [[first, 2048 - share], [Math.min(first + 1, from - 1), share]];
   };
   const columns = Array.from({ length: width }, (_, x) => taps(x, picture.width, width));

@@ -80,7 +80,8 @@ def towards(atlas: Atlas, own: Floats, change: Change, other: Floats, their_chan
 def retouch(pixels: Pixels, vertices: Floats, atlas: Atlas, own: Floats, change: Change) -> None:
     """In place. The eyes, the teeth, hair over the face and the skin's tone stay as they are."""
     where = atlas.face * (1 - atlas.openings) * atlas.bare(own)
-    added = change.added - np.average(change.added, axis=(0, 1), weights=where * atlas.skin + 1e-6).astype(np.float32)
+    shares = where * atlas.skin + 1e-6
+    added = change.added - np.tensordot(shares / shares.sum(), change.added, 2).astype(np.float32)
     added *= np.clip(np.ptp(np.percentile(lightness(own)[atlas.face > 0.9], (5, 90))) / USUAL_CONTRAST, 0.8, 1.15)
     hues = (own - lightness(own)[..., None])[atlas.face > 0.9].std(axis=0).max()
     light, level = lightness(added), blur(lightness(own), 1)
