@@ -1,6 +1,5 @@
 """The time and memory of a large library, on made-up faces; and then of every command."""
 
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -15,7 +14,7 @@ from edge_runtime import Face, Library
 from edge_runtime.album.storing import tidy
 from edge_runtime.arrays import unit
 from edge_runtime.device.system import peak_megabytes
-from edge_runtime.device.timing import interleaved
+from edge_runtime.device.timing import interleaved, seconds
 from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.web.server import create_app
 
@@ -42,14 +41,14 @@ def _measure(file: Path, size: int) -> dict[str, float]:
 
         add(size // 2)
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            seconds, megabytes = pool.submit(_group, file).result()
-        figures = {"people": len(library.people()), "grouping, s": seconds, "grouping, peak MB": round(megabytes)}
+            taken, megabytes = pool.submit(_group, file).result()
+        figures = {"people": len(library.people()), "grouping, s": taken, "grouping, peak MB": round(megabytes)}
         steps: list[Callable[[], None]] = [partial(add, 100), partial(tidy, library.database), filler.group]
-        figures["adding 100 photos, s"] = sum(map(_seconds, steps))
+        figures["adding 100 photos, s"] = sum(map(seconds, steps))
         first, second = (person.id for person in library.people()[:2])
         library.edit(first, "First", "1950")
-        figures["a correction to the largest person, s"] = _seconds(partial(library.name, first, "Largest"))
-        figures["families, s"] = _seconds(library.families)
+        figures["a correction to the largest person, s"] = seconds(partial(library.name, first, "Largest"))
+        figures["families, s"] = seconds(library.families)
     pages = {
         **{"people": "/", "the largest person": f"/people/{first}", "a photo": "/faces/1", "review": "/review"},
         **{"find": f"/find?person={first}&with={second}", "unsorted": "/unsorted", "families": "/families"},
@@ -61,14 +60,8 @@ def _measure(file: Path, size: int) -> dict[str, float]:
 
 def _group(file: Path) -> tuple[float, float]:
     with Library(file) as library:
-        seconds = _seconds(Filler(library, ModelSpec.load("default")).group)
-    return seconds, peak_megabytes() or 0
-
-
-def _seconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
+        taken = seconds(Filler(library, ModelSpec.load("default")).group)
+    return taken, peak_megabytes() or 0
 
 
 def _photos(size: int, spec: ModelSpec) -> Iterator[tuple[list[Face], float]]:

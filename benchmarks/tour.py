@@ -14,7 +14,7 @@ from benchmarks.results import Rows
 from edge_runtime import Library, organize
 from edge_runtime.cli.main import kinlens
 from edge_runtime.device.samples import camera_picture
-from edge_runtime.device.timing import timings
+from edge_runtime.device.timing import seconds
 from edge_runtime.faces.finding import FaceCutter
 from edge_runtime.faces.recording import Recorder
 
@@ -76,11 +76,11 @@ def _measure(file: Path, megapixels: float, frames: int, folder: Path) -> dict[s
         first, second = (person.id for person in library.people()[:2])
         ids = {"A": str(first), "B": str(second), "F": str(library.faces(first)[0].id)}
 
-    def seconds(command: str, run: Callable[[list[str]], object]) -> float:
+    def timed(command: str, run: Callable[[list[str]], object]) -> float:
         words = [ids.get(word, word) for word in shlex.split(command)] + ["--library", str(file)] * (
             command not in ALONE
         )
-        return float(timings({command: lambda: run(words)}, 1)[command][0] / 1000)
+        return seconds(lambda: run(words))
 
     times: dict[str, list[float]] = {}
     with chdir(folder):
@@ -89,8 +89,8 @@ def _measure(file: Path, megapixels: float, frames: int, folder: Path) -> dict[s
                 runs = []
                 for _ in range(2):
                     shutil.rmtree("links", ignore_errors=True)
-                    runs.append(seconds(command, run))
-                    undone = seconds("undo", run) if command in CORRECTING else 0
+                    runs.append(timed(command, run))
+                    undone = timed("undo", run) if command in CORRECTING else 0
                 times.setdefault(command, []).append(min(runs))
                 if command == "merge A B":
                     times.setdefault("undo", []).append(undone)

@@ -23,7 +23,6 @@ from edge_runtime.faces.ageing.atlas import (
     frontal,
     lightness,
     logarithm,
-    pose,
     ramp,
     ringed,
     sampled,
@@ -105,9 +104,7 @@ def _upright(mesh: Floats) -> Floats:
 
 
 def _is_fit(atlas: Atlas, mesh: Floats) -> bool:
-    facing = pose(atlas.shape, mesh)[2]
-    scale = np.linalg.norm(facing)
-    return bool(facing[2] > scale * np.cos(MOST_TURN) and np.linalg.norm(mesh[14] - mesh[13]) < MOST_GAPE * scale)
+    return atlas.turn(mesh) < MOST_TURN and bool(np.linalg.norm(mesh[14] - mesh[13]) < MOST_GAPE * atlas.scale(mesh))
 
 
 def _judge(atlas: Atlas, pictures: Pixels, age: float) -> tuple[Indices, Floats]:

@@ -45,7 +45,7 @@ def stream(
 
     stored = library.last_settings()[0]
     analyzer = FaceAnalyzer(threads, model or stored, detector, delegate)
-    if analyzer.spec.id != ModelSpec.load(stored).id:
+    if model and analyzer.spec.id != ModelSpec.load(stored).id:
         raise ModelError(f"the library's faces are those of the model {stored}, so {model} cannot name anyone")
     return _frames(shots, Follower(analyzer, Recogniser(library, analyzer.spec).identify))
 

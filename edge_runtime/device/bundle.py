@@ -16,10 +16,12 @@ from edge_runtime.arrays import Pixels
 from edge_runtime.device.samples import PORTRAIT
 from edge_runtime.errors import KinlensError, ModelError
 from edge_runtime.faces.analyzer import FaceAnalyzer
+from edge_runtime.faces.finding import FaceCutter
 from edge_runtime.faces.group import GroupDetector
 from edge_runtime.inference.manifest import MANIFEST, ModelSpec, NamedModel
 from edge_runtime.inference.model import MODELS
 from edge_runtime.photo.photo import Photo
+from edge_runtime.photo.picture import Picture
 
 SPECIFICATION = "SPECIFICATION.md"
 FIELDS = ("box", "score", "landmarks", "age", "age_range", "maleness", "identity", "kinship")
@@ -70,7 +72,7 @@ def _models(specs: list[ModelSpec]) -> dict[str, bytes]:
 def _reference(networks: list[ModelSpec], detector: ModelSpec) -> dict[str, bytes]:
     """As PNG, because JPEG decoders differ."""
     photo = Photo(PORTRAIT).pixels()
-    crop = FaceAnalyzer().cutter.cut(Photo(PORTRAIT))[0][1]
+    crop = FaceCutter().cut(Picture(photo))[0][1]
     expected: dict[str, object] = {detector.path.stem: [vars(face) for face in GroupDetector(detector).detect(photo)]}
     for spec in networks:
         faces = {name: FaceAnalyzer(1, spec.path, name).analyze(photo) for name in ("short", "full")}

@@ -10,15 +10,19 @@ from edge_runtime.arrays import Floats
 Jobs = Mapping[str, Callable[[], object]]
 
 
+def seconds(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
 def timings(jobs: Jobs, rounds: int) -> dict[str, Floats]:
     """Milliseconds for each round. The jobs take turns."""
-    times = {name: np.zeros(rounds) for name in jobs}
+    times: dict[str, Floats] = {name: np.zeros(rounds) for name in jobs}
     for turn in range(rounds):
         for name, job in jobs.items():
-            start = time.perf_counter()
-            job()
-            times[name][turn] = (time.perf_counter() - start) * 1000
-    return dict(times)
+            times[name][turn] = 1000 * seconds(job)
+    return times
 
 
 def interleaved(jobs: Jobs, rounds: int) -> dict[str, float]:

@@ -37,12 +37,12 @@ def warp(pixels: Pixels, matrix: Floats, size: int) -> Pixels:
     """Cut a square through `matrix`, without aliasing. Beyond the photo, its edge is repeated."""
     limits = np.array(pixels.shape[1::-1])
     step = int(np.clip(1 / np.hypot(*matrix[0, :2]) + 0.4, 1, limits.min()))  # source pixels to average into one
-    corners = transform(SQUARE * size, invert(matrix))
+    back = invert(matrix)
+    corners = transform(SQUARE * size, back)
     start = np.clip(corners.min(axis=0) - step, 0, limits - step).astype(int)
     blocks = (np.clip(corners.max(axis=0) + 2 * step, start + step, limits).astype(int) - start) // step
     (left, top), (right, bottom) = start, start + blocks * step
     patch = _reduce(pixels[top:bottom, left:right], step)
-    back = invert(matrix)
     turn = snapped(back[:, :2] / step)
     middle = snapped((transform(np.full(2, size / 2), back) - start - (step - 1) / 2) / step, 32)
     back, flags = np.column_stack([turn, middle - turn.sum(axis=1) * size / 2]), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

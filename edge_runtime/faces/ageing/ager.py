@@ -8,7 +8,7 @@ import numpy as np
 from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.errors import KinlensError, PhotoError
 from edge_runtime.faces.ageing import shape, skin
-from edge_runtime.faces.ageing.atlas import OVAL, exposed, frontal, logarithm, pose
+from edge_runtime.faces.ageing.atlas import OVAL, exposed, frontal, logarithm
 from edge_runtime.faces.ageing.greying import greying, recolour
 from edge_runtime.faces.ageing.hair import HairFinder
 from edge_runtime.faces.ageing.patch import Patch
@@ -67,8 +67,7 @@ class FaceAger:
         pixels = np.ascontiguousarray(picture.pixels())
         face = face if isinstance(face, Face) else _chosen(self.analyzer.analyze(picture), face, str(name))
         vertices = self.analyzer.cutter.mesh.vertices(pixels, Detection(np.array(face.box), face.score, face.landmarks))
-        facing = None if vertices is None else pose(self._atlas.shape, vertices)[2]
-        if vertices is None or facing is None or facing[2] < np.linalg.norm(facing) * np.cos(MOST_TURN):
+        if vertices is None or self._atlas.turn(vertices) > MOST_TURN:
             raise PhotoError(f"{name}: this face is too hidden, or turned too far aside, to be changed")
         look = logarithm(self._atlas.unwrap(pixels, vertices)[..., :3])
         return Sitter(

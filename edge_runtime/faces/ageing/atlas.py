@@ -144,6 +144,15 @@ class Atlas:
         inside = ((places[..., 2:] >= 0) & (places[..., 2:] <= np.subtract(pixels.shape[1::-1], 1))).all(axis=2)
         return np.dstack([sampled(upright, places[..., :2]), inside.astype(np.uint8)])
 
+    def scale(self, vertices: Floats) -> float:
+        """Pixels of this face for each of the atlas's."""
+        return float(np.linalg.norm(pose(self.shape, vertices)[0]))
+
+    def turn(self, vertices: Floats) -> float:
+        """How far this face is from facing the camera, in radians."""
+        facing = pose(self.shape, vertices)[2]
+        return float(np.arctan2(np.hypot(*facing[:2]), facing[2]))
+
     def tone(self, logs: Floats) -> Floats:
         """The skin's colour, in an unwrapped face."""
         colour: Floats = np.median(logs[self.cheeks], axis=0)

@@ -15,7 +15,6 @@ from edge_runtime.faces.ageing.atlas import (
     levels,
     lightness,
     logarithm,
-    pose,
     ramp,
     ringed,
     sampled,
@@ -90,7 +89,7 @@ def retouch(pixels: Pixels, vertices: Floats, atlas: Atlas, own: Floats, change:
     capped = np.where(light > 0, room * np.tanh(light / room), light)
     added = (capped[..., None] + (added - light[..., None]) * min(hues / USUAL_HUES, 1) * HUE) * where[..., None]
 
-    points, scale = ringed(vertices), float(np.linalg.norm(pose(atlas.shape, vertices)[0]))
+    points, scale = ringed(vertices), atlas.scale(vertices)
     forehead = points[-2 * len(OVAL) : -len(OVAL)][atlas.shape[OVAL, 1] < 50]  # of the inner ring
     patch = Patch(pixels, np.vstack([points[OVAL], forehead]))
     places = patch.field(points, atlas.triangles, atlas.points, 0.7)
