@@ -38,7 +38,7 @@ def _read(file: Path) -> Rows:
         rows = [json.loads(line) for line in lines if line.strip()]
         if rows and all(isinstance(row[name], kind) for row in rows for name, kind in KINDS.items()):
             return rows
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         pass
     raise KinlensError(f"{file} is not the output of `kinlens bench --json`")
 

@@ -145,7 +145,7 @@ def _textures(
     for _ in range(ROUNDS):  # each face's wrinkles are drawn to those of the average, which deepens them
         flows = np.array([_flow(guide, each) for each in details])
         places = GRID + flows - flows.mean(axis=0)
-        moved = np.array(list(map(sampled, details, places)))
+        moved = np.array(list(map(sampled, details, places, strict=True)))
         guide = _mean(moved, weights[:LINED])
     lines = np.zeros_like(guide)
     for band, usual in zip(bands(guide - plain + blur(plain, 3.5), 1)[:2], spread.transpose(2, 0, 1), strict=False):

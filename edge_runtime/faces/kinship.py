@@ -73,7 +73,7 @@ class Resemblance:
         """The cosine of one person's mean face to that of each family."""
         return np.array(
             [
-                self.cosines[person, each].sum() / max(self.cosines[np.ix_(each, each)].sum(), 1) ** 0.5
+                self.cosines[person, each].sum() / max(float(self.cosines[np.ix_(each, each)].sum()), 1) ** 0.5
                 for each in families
             ]
         )

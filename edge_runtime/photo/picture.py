@@ -27,7 +27,8 @@ def turn_boxes(boxes: Floats, orientation: int, back: bool = False) -> Floats:
     corners = TURNS[orientation](np.array([[[0, 0], [1, 0]], [[0, 1], [1, 1]]], np.uint8)).astype(float)
     origin, axes = corners[0, 0], np.array([corners[0, 1], corners[1, 0]]) - corners[0, 0]
     points = boxes.reshape(-1, 2, 2) @ axes + origin if back else (boxes.reshape(-1, 2, 2) - origin) @ axes.T
-    return np.sort(points, axis=1).reshape(boxes.shape)
+    turned: Floats = np.sort(points, axis=1).reshape(boxes.shape)
+    return turned
 
 
 class Picture:

@@ -41,7 +41,7 @@ def _dye(hair: Hair, share: float, target: Floats, tone: Floats) -> None:
     soft = blur(light, max(patch.size) / 200)
     mixed = ramp((skin - np.maximum(light, soft)) / (skin - usual), 0.95, 0.15) if usual < 0.3 * skin else 0
     amount = patch.enlarged(hair.cover * np.float32(share)) * (1 - mixed)
-    gain = min((wanted.mean() + DARK) / (usual + DARK), MOST_GAIN) ** 1.3
+    gain = np.minimum((wanted.mean() + DARK) / (usual + DARK), MOST_GAIN) ** 1.3
     strands = (light - soft).clip(-10, 10) * (gain > 1) * 0.5
     dyed = exposed(light + strands + DARK / 3, gain)[..., None] * (wanted / wanted.mean())
     patch.view[:] = (pixels + amount[..., None] * (dyed - pixels) + 0.5).clip(0, 255)

@@ -81,7 +81,7 @@ class HairFinder:
 def _person(model: Model, pixels: Pixels, vertices: Floats, patch: Patch) -> Floats:
     """MediaPipe's chance that each cell of the patch is someone, and not the background."""
     oval, size = vertices[OVAL, :2], model.input_size
-    matrix = window(oval.mean(axis=0), 2.8 * np.ptp(oval, axis=0).max(), roll(landmarks_of(vertices)), size)
+    matrix = window(oval.mean(axis=0), 2.8 * float(np.ptp(oval, axis=0).max()), roll(landmarks_of(vertices)), size)
     (chances,) = model(warp(pixels, matrix, size) * np.float32(1 / 255))
     back = invert(matrix)
     back[:, :2] *= np.divide(patch.grid, patch.size)[:, None]
