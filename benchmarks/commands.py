@@ -48,9 +48,9 @@ def _organize(name: str, album: Path, workers: int, fresh: bool = True) -> dict[
         shutil.rmtree(library, ignore_errors=True)
     command = [KINLENS, "organize", str(album), f"--library={library / 'library.db'}", f"--workers={workers}"]
     start = time.perf_counter()
-    kilobytes = subprocess.run([sys.executable, "-c", METER, *command], capture_output=True, check=True).stdout.split()[
-        -1
-    ]
+    kilobytes = subprocess.run(
+        [sys.executable, "-P", "-c", METER, *command], capture_output=True, check=True
+    ).stdout.split()[-1]
     seconds = time.perf_counter() - start
     return {
         "command": f"`organize`, {name}",

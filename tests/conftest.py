@@ -61,7 +61,7 @@ def mediapipe_python(tmp_path_factory):
 def kinlens(tmp_path):
     def run(*words, script=MAIN):
         environment = os.environ | {"HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path / "data")}
-        command = [sys.executable, "-c", script, *map(str, words)]
+        command = [sys.executable, "-P", "-c", script, *map(str, words)]
         return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=environment)
 
     return run

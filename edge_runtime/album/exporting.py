@@ -21,12 +21,6 @@ class Exported:
     problems: list[str] = field(default_factory=list)
 
 
-def check_suffix(file: str | os.PathLike[str], suffix: str) -> Path:
-    if Path(file).suffix.lower() != suffix:
-        raise KinlensError(f"{file}: the name must end in {suffix}, so that no other kind of file is overwritten")
-    return Path(file).expanduser()
-
-
 def write_csv(library: Catalogue, file: TextIO) -> Exported:
     writer, faces = csv.writer(file), library.faces()
     writer.writerow(COLUMNS)

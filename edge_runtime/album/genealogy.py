@@ -8,11 +8,12 @@ from pathlib import Path
 from edge_runtime.album import gedcom
 from edge_runtime.album.catalogue import Who
 from edge_runtime.album.corrections import Corrections, keep
-from edge_runtime.album.exporting import Exported, check_suffix
+from edge_runtime.album.exporting import Exported
 from edge_runtime.album.families import Families, Member
 from edge_runtime.album.gedcom import Individual
 from edge_runtime.album.history import editing
 from edge_runtime.album.relations import KINDS, Relation, said
+from edge_runtime.album.writing import write_export
 from edge_runtime.errors import LibraryError
 
 MOST_YEARS_OFF = 15  # between a file's birth and an estimated one, for one person
@@ -38,10 +39,10 @@ class Genealogy(Corrections, Families):
             keep(edit, [one, other])
             edit.add("relations", first=one, kind=kind, second=other)
 
-    def export_gedcom(self, file: str | PathLike[str]) -> Exported:
-        """Suggestions are left out."""
+    def export_gedcom(self, file: str | PathLike[str], overwrite: bool = False) -> Exported:
+        """Write the confirmed tree. Without `overwrite`, only an unchanged earlier export is replaced."""
         text = gedcom.write(self.members(), said(self.database))
-        check_suffix(file, ".ged").write_bytes(text.encode("utf-8-sig"))
+        write_export(self.path, file, ".ged", text.encode("utf-8-sig"), overwrite)
         return Exported(text.count("@ INDI\r\n"))
 
     def import_gedcom(self, file: str | PathLike[str]) -> Imported:

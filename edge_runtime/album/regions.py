@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from sqlite3 import Row
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from edge_runtime.faces.detection import area, best_pairs, intersection, iou
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import turn_boxes
 from edge_runtime.photo.sidecars import xmp_sidecar
+
+if TYPE_CHECKING:
+    from edge_runtime.photo.xmp import Region
 
 NOT_NAMES = {"unknown", "unnamed", "ignored", "unconfirmed"}  # what tools call a face that they have no name for
 
@@ -35,9 +39,15 @@ def read_names(photo: Photo) -> NamedBoxes:
             from edge_runtime.photo.xmp import Packet  # few photos need the XML parser
 
             with suppress(PhotoError):
-                named = [(tidied(region.name), region.box) for region in Packet(content).regions()]
-                sources.append([each for each in named if is_name(each[0]) and each[0].lower() not in NOT_NAMES])
+                named = [(name, region.box) for region in Packet(content).regions() if (name := name_in(region))]
+                sources.append([(name, box) for name, box in named if is_name(name)])
     return NamedBoxes(photo.orientation, sources)
+
+
+def name_in(region: "Region") -> str | None:
+    """Return the name that a region gives its face, or None if it is empty or a placeholder."""
+    name = tidied(region.name)
+    return name if name and name.lower() not in NOT_NAMES else None
 
 
 def covered(faces: Floats, regions: Sequence[Floats], orientation: int) -> dict[int, int]:
@@ -54,7 +64,11 @@ def shares(faces: Sequence[Row], size: tuple[int, int]) -> Floats:
 
 
 def name_faces(database: Database, photo: int, size: tuple[int, int], names: NamedBoxes) -> None:
-    """A name counts once, when a face first gets it, so that it never undoes a later correction."""
+    """Give faces the names that their file has for them.
+
+    A name counts once, so that it never undoes a later correction: it is then the face's `label`. One that the user's
+    word outranks does not become the label, and that tells an export to leave it in the file.
+    """
     faces = database.run("SELECT * FROM faces WHERE photo = ?", photo) if names.sources else []
     labels: dict[int, str] = {}
     for source in reversed(names.sources):
@@ -63,8 +77,11 @@ def name_faces(database: Database, photo: int, size: tuple[int, int], names: Nam
     for place, label in sorted(labels.items()):
         if (face := faces[place])["label"] != label and not face["state"]:
             person = None if face["placed"] == "user" else _bearer(database, face, label)
-            placing = {"person": person, "placed": "region", "grouped": 0} if person else {}
-            database.update("faces", face["id"], {"label": label} | placing)
+            if person:
+                placing = {"person": person, "placed": "region", "grouped": 0}
+                database.update("faces", face["id"], {"label": label} | placing)
+            elif face["person"] in called(database, label):
+                database.update("faces", face["id"], {"label": label})
 
 
 def _cover(faces: Floats, regions: Floats) -> Floats:

@@ -20,19 +20,22 @@ if TYPE_CHECKING:
 )
 @click.option("--csv", type=click.Path(dir_okay=False, path_type=Path), help="Write a row for each face.")
 @click.option("--gedcom", type=click.Path(dir_okay=False, path_type=Path), help="Write the confirmed family tree.")
+@click.option("--overwrite", is_flag=True, help="Also replace files and sidecar names that came from elsewhere.")
 @opened_library
-def export(album: "Library", xmp: bool, links: Path | None, csv: Path | None, gedcom: Path | None) -> None:
+def export(
+    album: "Library", xmp: bool, links: Path | None, csv: Path | None, gedcom: Path | None, overwrite: bool
+) -> None:
     """Give the names to other tools. Photos are never changed."""
     if not (xmp or links or csv or gedcom):
         raise click.UsageError("choose --xmp, --links FOLDER, --csv FILE or --gedcom FILE")
     if gedcom:
-        print(f"People written to {plain(str(gedcom))}: {album.export_gedcom(gedcom).written}.")
+        print(f"People written to {plain(str(gedcom))}: {album.export_gedcom(gedcom, overwrite).written}.")
     if csv:
-        print(f"Rows written to {plain(str(csv))}: {album.export_csv(csv).written}.")
+        print(f"Rows written to {plain(str(csv))}: {album.export_csv(csv, overwrite).written}.")
     if links:
         print(f"Links made in {plain(str(links))}: {album.export_links(links).written}.")
     if xmp:
-        exported = album.export_xmp()
+        exported = album.export_xmp(overwrite)
         for problem in exported.problems:
             complain(f"passed over {problem}")
         print(f"Sidecars written: {exported.written}.")

@@ -111,7 +111,8 @@ def _decode(photo: Path) -> None:
 
 
 def _start_cold(photo: Path, threads: int, delegate: str | None, peaks: list[int]) -> None:
-    command = [sys.executable, "-c", COLD_START, str(photo), str(threads), delegate or ""]
+    # Without -P, Python would import any module that lies in the working directory before the installed ones.
+    command = [sys.executable, "-P", "-c", COLD_START, str(photo), str(threads), delegate or ""]
     if (child := subprocess.run(command, capture_output=True, text=True)).returncode:
         raise KinlensError(f"a cold start failed: {child.stderr.strip().rpartition(chr(10))[2] or child.returncode}")
     peaks.append(int(child.stdout.split()[-1]))

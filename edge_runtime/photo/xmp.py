@@ -27,7 +27,7 @@ MARK = "kinlens"  # the description of the regions that we add
 MOST_REGIONS = 2000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Region:
     box: Floats  # x1, y1, x2, y2, from 0 to 1
     item: Element

@@ -153,6 +153,49 @@ def test_a_sidecar_keeps_what_it_held(folder, library):
     assert (names(library, folder), exported()) == (["Jo"], ["Jo", "Rex"])
 
 
+@pytest.mark.parametrize("schema", ["mwg", "microsoft"])
+@pytest.mark.parametrize("scanned", [False, True])
+@pytest.mark.parametrize("placed_by_hand", [False, True])
+def test_a_name_typed_in_another_tool_is_kept(folder, library, schema, scanned, placed_by_hand):
+    sidecar = save_pair(folder / "a.jpg").with_suffix(".xmp")
+    organize(folder, library)
+    joe, eileen = library.faces()
+    library.split([joe.id], "Tom") if placed_by_hand else library.name(joe.person, "Tom")
+    library.name(eileen.person, "Eileen")
+    tag(sidecar, schema, names=["Tim"])
+    if scanned:
+        organize(folder, library)
+
+    def in_sidecar():
+        return {name for name, _ in read_names(Photo(folder / "a.jpg")).sources[0]}
+
+    for _ in range(2):
+        (problem,) = library.export_xmp().problems
+        assert ("Tim" in problem, "Tom" in problem, in_sidecar()) == (True, True, {"Tim", "Eileen"})
+    assert (library.export_xmp(overwrite=True).problems, in_sidecar()) == ([], {"Tom", "Eileen"})
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+def test_a_name_typed_into_our_own_region_is_kept(folder, library, hidden):
+    sidecar = folder / f"{save_pair(folder / 'a.jpg').name}.xmp"
+    organize(folder, library)
+    library.name(library.faces()[0].person, "Tom")
+    library.export_xmp()
+    sidecar.write_text(typed := sidecar.read_text().replace("Tom", "Tim"))
+    if hidden:
+        library.hide("Tom")
+    assert (library.export_xmp().written, sidecar.read_text()) == (0, typed)
+
+
+def test_a_forgotten_name_leaves_our_own_region(folder, library):
+    sidecar = folder / f"{save_pair(folder / 'a.jpg').name}.xmp"
+    organize(folder, library)
+    library.name(library.faces()[0].person, "Tom")
+    library.export_xmp()
+    library.forget("Tom")
+    assert (library.export_xmp().written, "Tom" in sidecar.read_text()) == (1, False)
+
+
 @pytest.mark.parametrize(
     "content", ["<x:xmpmeta Region", "<notes>Region</notes>", '<!DOCTYPE a [<!ENTITY b "c">]><a>Region</a>']
 )

@@ -26,6 +26,13 @@ def test_every_stage_is_timed(kinlens):
     assert timings[-1]["peak_mb"] > 10
 
 
+def test_python_files_in_the_working_directory_are_not_run(kinlens, tmp_path):
+    for module in ("numpy", "random", "edge_runtime"):
+        (tmp_path / f"{module}.py").write_text("open('ran', 'w')")
+    result = kinlens("bench", "--runs", 1, "--threads", 1)
+    assert (result.returncode, (tmp_path / "ran").exists()) == (0, False)
+
+
 def test_a_raspberry_pi_is_named(write):
     write("proc/cpuinfo", "model name\t: ARMv7 Processor\nFeatures\t: fp asimd\n\nModel\t\t: Raspberry Pi 4 Model B\n")
     assert system.describe_device().startswith("Raspberry Pi 4 Model B (")
