@@ -39,7 +39,7 @@ FILE, FOLDER = (
 TIERS = {"default": "default", "fast": "fast"}
 data = click.option("--data", type=FOLDER, required=True, help="The research data sets.")
 yunet = click.option("--yunet", type=FILE, required=True, help="YuNet as ONNX.")
-mbf = click.option("--mbf", type=FILE, required=True, help="MBF as ONNX.")
+mbf = click.option("--mbf", type=FILE, required=True, help="MBF, as .espdl or ONNX.")
 few = click.option("--few", type=FILE, required=True, help="A photo of three or four people.")
 cache = click.option("--cache", type=click.Path(path_type=Path), help="A folder that keeps faces between runs.")
 frozen_graph = click.option("--savchenko", type=FILE, required=True, help="Savchenko's frozen graph.")

@@ -35,11 +35,13 @@ class Contestants:
         cuts: list[Cut] = self._memory.cache(_cut)(paths, aligned)
         return cuts
 
-    def describe(self, paths: Sequence[Path], aligned: bool = False, chips: bool = False) -> dict[str, Guesses]:
-        """`chips` are cut as Savchenko's network likes them, so it gets them whole."""
+    def describe(
+        self, paths: Sequence[Path], aligned: bool = False, chips: bool = False, peer: bool = True
+    ) -> dict[str, Guesses]:
+        """`chips` are cut as Savchenko's network likes them, so it gets them whole. Without `peer`, it is left out."""
         cuts, ours = self.cut(paths, aligned), self._memory.cache(_ours, ignore=["cuts"])
         guesses = {title: ours(spec, paths, cuts) for title, spec in self.ours.items()}
-        if self._peer:
+        if self._peer and peer:
             guesses[PEER] = self._memory.cache(_peer, ignore=["file", "cuts"])(
                 self._peer, paths, cuts, chips or aligned
             )

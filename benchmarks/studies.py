@@ -58,7 +58,7 @@ def ablation(run: Run) -> Rows:
         "embedding": network.get_layer("branch_embedding").input
     }
     probe = keras.Model(network.input, {str(place): tensor for place, tensor in enumerate(taps(trunk))})
-    batches, drawn = LabelledBatches(corpus, augment, paired=False), []
+    batches, drawn = LabelledBatches(corpus, augment), []
     for _ in range(FACES // 16):
         faces, *labels = batches(rng, 16)[:3]
         drawn.append([*(each.astype(np.float16) for each in probe.predict_on_batch(faces).values()), *labels])

@@ -11,6 +11,7 @@ from scipy.io import loadmat
 
 from edge_runtime.arrays import Floats, Indices
 from training.datasets import Sample
+from training.pairs import pair_cosines
 
 ADIENCE_GROUPS = np.array([(0, 2), (4, 6), (8, 12), (15, 20), (25, 32), (38, 43), (48, 53), (60, 100)])
 KINFACE_RELATIONS = {"fs": "father-son", "fd": "father-dau", "ms": "mother-son", "md": "mother-dau"}
@@ -27,14 +28,13 @@ class PairList:
     folds: Indices
 
     @classmethod
-    def of(cls, rows: list[tuple[Path, Path, bool, str, int]]) -> "PairList":
+    def of(cls, rows: list[tuple[Path, Path, bool, str, int]]) -> PairList:
         first, second, matching, kinds, folds = map(np.array, zip(*rows, strict=True))
         paths, places = np.unique(np.stack([first, second], axis=1), return_inverse=True)
         return cls(paths.tolist(), places.reshape(-1, 2), matching, kinds, folds)
 
     def cosines(self, vectors: Floats) -> Floats:
-        cosines: Floats = np.prod(vectors[self.places], axis=1).sum(axis=1)
-        return cosines
+        return pair_cosines(vectors, self.places)
 
 
 def lfw(root: Path) -> PairList:
@@ -89,6 +89,12 @@ def kinface(root: Path) -> PairList:
 def fgnet(root: Path) -> list[Sample]:
     paths = sorted((root / "FGNET/images").glob("*.JPG"))
     return [Sample(path, age=int(path.name[4:6]), person=path.name[:3]) for path in paths]
+
+
+def rof(root: Path, part: str) -> list[Sample]:
+    """Read one part of Real-world Occluded Faces: `neutral`, `sunglasses` or `masked`."""
+    paths = sorted((root / "ROF" / part).glob("*/*"))
+    return [Sample(path, person=path.parent.name.partition("_wearing")[0]) for path in paths]
 
 
 def adience(root: Path) -> list[Sample]:

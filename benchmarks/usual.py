@@ -10,6 +10,7 @@ import pillow_heif
 
 from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.faces.align import CROP_SIZE, TEMPLATE, similarity
+from training.published import load_published
 
 SEARCH_SIZE, LEAST_SCORE = 640, 0.6
 
@@ -32,7 +33,7 @@ class Recogniser:
     def __init__(self, path: Path) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(path, options)
+        self._session = onnxruntime.InferenceSession(load_published(path).SerializeToString(), options)
 
     def embed(self, crop: Pixels, bgr: bool = False) -> Floats:
         blob = cv2.dnn.blobFromImage(crop, 1 / 127.5, mean=(127.5,) * 3, swapRB=bgr)

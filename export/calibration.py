@@ -43,5 +43,5 @@ def fit_gender_slopes(logits: Floats, ages: Floats, males: Floats) -> Floats:
 
 def fit_curve(cosines: Floats, matches: Indices) -> tuple[float, float]:
     """The slope and the midpoint of the chance that a pair matches, if it was as likely as not."""
-    curve = LogisticRegression(C=100, class_weight="balanced").fit(cosines[:, None], matches)
+    curve = LogisticRegression(alpha=0.01, class_weight="balanced").fit(cosines[:, None], matches)
     return curve.coef_.item(), -curve.intercept_.item() / curve.coef_.item()

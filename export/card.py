@@ -22,6 +22,10 @@ def model_card(spec: ModelSpec, run: Run, figures: dict[str, dict[str, float]], 
         f"- Input: {' x '.join(map(str, spec.input['shape']))}, {spec.input['colours']}, {spec.input['values']}.",
         f"- Outputs, with their channels: {', '.join(f'{name} ({size})' for name, size in spec.outputs.items())}.",
         f"- Started from: {run.recipe.credit}.",
+        *(
+            ["- Carried on from an earlier checkpoint: of the stages, only `tune` and `qat` ran again."]
+            * bool(run.start)
+        ),
         *(f"- Trained on: {data.credit}." for data in load_sets(run)),
         *([f"- Calibrated as the default model, for lack of data: {', '.join(inherited)}."] * bool(inherited)),
         "",

@@ -10,9 +10,11 @@ from edge_runtime.faces.ages import median_ages
 from edge_runtime.faces.align import CROP_SIZE
 from export.calibration import fit_curve, fit_gender_slopes, fit_stretches
 from export.families import fit_kinship
+from export.strangers import fit_related, fit_same_person
 from export.subject import Answers
 from training.augment import Augmenter
 from training.crops import load_corpus
+from training.lookalikes import lookalike_populations
 from training.loop import Losses
 from training.losses import Outputs, cosine_distance, imitation
 from training.metrics import grouping_score
@@ -25,29 +27,30 @@ CALIBRATED = {"age_below", "gender_slope", "same_person_slope", "related_slope",
 
 
 class FaceSubject:
-    """Every other held-out face with an age is degraded, as family photos are."""
+    """Each held-out face with an exact age is there twice: as it is, and degraded as family photos are."""
 
     size = CROP_SIZE
 
     def __init__(self, run: Run) -> None:
         corpus, rng = load_corpus(run), np.random.default_rng(run.recipe.seed)
         self._augment = Augmenter(corpus.train)
-        crops = [crop for crop in corpus.held_out if crop.sample.age is not None or crop.sample.person]
+        crops = [crop for crop in corpus.held_out if crop.sample.age_bounds or crop.sample.person]
         crops = crops or corpus.held_out or corpus.train[:ENOUGH]
+        degraded = [crop for crop in crops if crop.sample.age is not None]
         self.held_out: Sequence[Pixels] = [
-            self._augment(crop, rng) if place % 2 and not crop.sample.person else crop.pixels[..., :3]
-            for place, crop in enumerate(crops)
+            *(crop.pixels[..., :3] for crop in crops),
+            *(self._augment(crop, rng) for crop in degraded),
         ]
         self._samples = samples = [crop.sample for crop in crops]
+        self._populations = lookalike_populations(samples)
         self._relations = corpus.relations
-        self._ages, self._males = np.array([(sample.age, sample.male) for sample in samples], float).T
+        labels = [(crop.sample.age, crop.sample.male) for crop in crops + degraded]
+        self._ages, self._males = np.array(labels, float).T
         self._aged, self._gendered = np.flatnonzero(~np.isnan(self._ages)), np.flatnonzero(~np.isnan(self._males))
         self._people = {place: sample.person for place, sample in enumerate(samples) if sample.person}
-        pairs = {
-            ("same_person", "identity"): same_person_pairs(samples),
-            ("related", "kinship"): related_pairs(samples, corpus.relations),
-        }
-        self._pairs = {names: each for names, each in pairs.items() if len(each.strangers) >= ENOUGH}
+        pairs = {"identity": same_person_pairs(samples), "kinship": related_pairs(samples, corpus.relations)}
+        self._relatives = pairs["kinship"].matching
+        self._pairs = {output: each for output, each in pairs.items() if len(each.strangers) >= ENOUGH}
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         return self._augment.unlabelled(rng, count)
@@ -68,24 +71,26 @@ class FaceSubject:
             figures["age error, years"] = float(np.abs(median_ages(answers["age"]) - self._ages)[self._aged].mean())
         if len(self._gendered) >= ENOUGH:
             figures["gender accuracy"] = float(((answers["gender"][:, 0] > 0) == self._males)[self._gendered].mean())
-        for (_, output), pairs in self._pairs.items():
+        for output, pairs in self._pairs.items():
             figures[f"{output} AUC"] = pairs.auc(answers[output])
         return figures
 
     def calibrate(self, answers: Answers) -> dict[str, Any]:
-        fitted = {"identity_norm": np.median(np.linalg.norm(answers["identity"], axis=1))}
+        norms = np.linalg.norm(answers["identity"][: len(self._samples)], axis=1)
+        fitted: dict[str, Any] = {"identity_norm": np.median(norms)}
         if len(self._aged) >= ENOUGH:
             fitted["age_below"], fitted["age_above"] = fit_stretches(answers["age"][self._aged], self._ages[self._aged])
         if len(males := self._males[self._gendered]) >= ENOUGH and males.min() < males.max():
             ages = median_ages(answers["age"][self._gendered])
             fitted["gender_slope"] = fit_gender_slopes(answers["gender"][self._gendered, 0], ages, males)
-        for (question, output), pairs in self._pairs.items():
-            fitted[f"{question}_slope"], fitted[f"{question}_threshold"] = fit_curve(
-                *pairs.cosines(unit(answers[output]))
-            )
-        if ("related", "kinship") in self._pairs:
-            fitted |= fit_kinship(answers, self._samples, self._relations, fitted)
-        if ("same_person", "identity") in self._pairs:
+        if pairs := self._pairs.get("kinship"):
+            kinships = unit(answers["kinship"])
+            fitted |= fit_related(kinships, pairs, self._populations)
+            _, among_any_strangers = fit_curve(*pairs.cosines(kinships))
+            lookalike_margin = fitted["related_threshold"] - among_any_strangers
+            fitted |= fit_kinship(answers, self._samples, self._relations, fitted, lookalike_margin)
+        if pairs := self._pairs.get("identity"):
+            fitted |= fit_same_person(unit(answers["identity"]), pairs, self._relatives, self._populations)
             identities, people = unit(answers["identity"][list(self._people)]), list(self._people.values())
             ages = median_ages(answers["age"][list(self._people)])
             scores = np.array([grouping_score(identities, ages, people, each) for each in GROUPING_THRESHOLDS])

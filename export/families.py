@@ -22,8 +22,17 @@ ENOUGH = 50  # pairs
 
 
 def fit_kinship(
-    answers: Answers, samples: Sequence[Sample], relations: Sequence[Relation], fitted: Mapping[str, Any]
+    answers: Answers,
+    samples: Sequence[Sample],
+    relations: Sequence[Relation],
+    fitted: Mapping[str, Any],
+    lookalike_margin: float,
 ) -> dict[str, Any]:
+    """Fit the curve for several photos, the bias within one photo, and the weights of the tree.
+
+    Few look-alike strangers have several photos. So that curve is fitted on any strangers, and then moved by
+    `lookalike_margin`: the cosine by which look-alikes moved the curve for one photo.
+    """
     faces = defaultdict(list)
     for place, sample in enumerate(samples):
         if sample.family and sample.person:
@@ -45,13 +54,11 @@ def fit_kinship(
     some = sightings([rng.permutation(faces[person])[:POOLED].tolist() for person in people])
     cosines = Resemblance.of(some.vectors, some.weights, some.owners, some.photos, found["same_photo_bias"]).cosines
     usable = np.outer(many, many) & (related | (families[:, None] != families))
-    enough = (usable & related).sum() >= ENOUGH and (usable & ~related).any()
-    curve = (
-        fit_curve(cosines[usable], related[usable])
-        if enough
-        else (fitted["related_slope"], fitted["related_threshold"])
-    )
-    found["pooled_slope"], found["pooled_threshold"] = curve
+    if (usable & related).sum() >= ENOUGH and (usable & ~related).any():
+        slope, threshold = fit_curve(cosines[usable], related[usable])
+        found |= {"pooled_slope": slope, "pooled_threshold": threshold + lookalike_margin}
+    else:
+        found |= {"pooled_slope": fitted["related_slope"], "pooled_threshold": fitted["related_threshold"]}
     if parental.sum() < ENOUGH:
         return found
 

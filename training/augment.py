@@ -10,9 +10,16 @@ from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.faces.align import CROP_SIZE, resize
 from edge_runtime.inference.manifest import normalise
 from training.crops import Crop
+from training.occlusion import wear_glasses, wear_mask
 
 LUMA = np.array([0.299, 0.587, 0.114])
 BLENDED = 0.35  # the share of unlabelled faces that are a blend of two, and so a person never seen before
+# These are the shares of faces that are given each hardship.
+MASKED = 0.11
+IN_SUNGLASSES = 0.13
+IN_GLASSES = 0.05
+OLD_PRINT = 0.22
+DARK = 0.05
 
 
 class Augmenter:
@@ -23,20 +30,36 @@ class Augmenter:
         self._crops, self._backdrops = crops, whole or crops
         self._chances = np.array([crop.pixels[::8, ::8, 3].mean() for crop in crops]) ** 2
         self._chances /= self._chances.sum()
+        self._masked = [crop for crop in crops if crop.sample.masked]
 
     def unlabelled(self, rng: np.random.Generator, size: int) -> Floats:
         """Faces to imitate a teacher on. Tight crops lack hair, ears and background, so they come less often."""
         faces = []
         for first, second in rng.choice(len(self._crops), (size, 2), p=self._chances):
-            pixels = self(self._crops[first], rng)
+            pixels = self(self._crops[first], rng, occlude=True)
             if rng.random() < BLENDED:
                 pixels = blend(pixels, self(self._crops[second], rng), rng)
             faces.append(pixels)
         return normalise(np.stack(faces))
 
-    def __call__(self, crop: Crop, rng: np.random.Generator) -> Pixels:
+    def __call__(self, crop: Crop, rng: np.random.Generator, occlude: bool = False) -> Pixels:
+        """Return the face, 112 x 112 x 3, as another photo might show it. With `occlude`, some faces are covered."""
         pixels = self.fill_border(crop.pixels, rng) if rng.random() < 0.7 else crop.pixels[..., :3]
-        return degrade(recolour(jitter(pixels, rng), rng), rng)
+        pixels = jitter(self._occlude(pixels, rng) if occlude else pixels, rng)
+        light = rng.choice([as_old_print, darken, recolour], p=[OLD_PRINT, DARK, 1 - OLD_PRINT - DARK])
+        return degrade(light(pixels, rng), rng)
+
+    def _occlude(self, pixels: Pixels, rng: np.random.Generator) -> Pixels:
+        """Landmarks are less exact on a covered face, so it is jittered once more."""
+        chance = rng.random()
+        if chance < MASKED:
+            real = self._masked[rng.integers(len(self._masked))] if self._masked and rng.random() < 0.4 else None
+            return jitter(wear_mask(pixels, rng, real.pixels[..., :3] if real else None), rng, strength=0.8)
+        if chance < MASKED + IN_SUNGLASSES:
+            return jitter(wear_glasses(pixels, rng, tinted=True), rng, strength=0.5)
+        if chance < MASKED + IN_SUNGLASSES + IN_GLASSES:
+            return wear_glasses(pixels, rng, tinted=False)
+        return pixels
 
     def fill_border(self, rgba: Pixels, rng: np.random.Generator) -> Pixels:
         backdrop = self._backdrops[int(rng.integers(len(self._backdrops)))].pixels
@@ -52,11 +75,13 @@ def blend(first: Pixels, second: Pixels, rng: np.random.Generator) -> Pixels:
     return cast(Pixels, cv2.blendLinear(first, second, share, 1 - share))
 
 
-def jitter(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+def jitter(pixels: Pixels, rng: np.random.Generator, strength: float = 1) -> Pixels:
     """The errors of alignment, and a mirror."""
     middle = (CROP_SIZE - 1) / 2
-    matrix = cast(Floats, cv2.getRotationMatrix2D((middle, middle), rng.normal(0, 3), np.exp(rng.normal(0, 0.035))))
-    matrix[:, 2] += rng.normal(0, 1.5, 2)
+    degrees = rng.normal(0, 3 * strength)
+    zoom = np.exp(rng.normal(0, 0.035 * strength))
+    matrix = cast(Floats, cv2.getRotationMatrix2D((middle, middle), degrees, zoom))
+    matrix[:, 2] += rng.normal(0, 1.5 * strength, 2)
     if rng.random() < 0.5:
         matrix[0] = np.array([0, 0, 2 * middle]) - matrix[0]
     size = (CROP_SIZE, CROP_SIZE)
@@ -64,14 +89,43 @@ def jitter(pixels: Pixels, rng: np.random.Generator) -> Pixels:
 
 
 def recolour(pixels: Pixels, rng: np.random.Generator) -> Pixels:
-    """Other light, black-and-white film and faded prints."""
-    if rng.random() < 0.25:
+    """Show the face in other light, or in black and white."""
+    if rng.random() < 0.35:
         return pixels
-    saturation = 0 if rng.random() < 0.2 else rng.uniform(0.6, 1.3)
+    saturation = 0 if rng.random() < 0.08 else rng.uniform(0.6, 1.3)
     tint, contrast = np.exp(rng.normal(0, 0.06, (3, 1))), rng.uniform(0.65, 1.2)
     mix = (saturation * np.eye(3) + (1 - saturation) * LUMA) * tint * contrast
     lift = 110 * (1 - contrast) + rng.normal(0, 15) + rng.normal(0, 4, 3)
     return cast(Pixels, cv2.transform(pixels, np.column_stack([mix, lift])))
+
+
+def as_old_print(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+    """Show the face as a scan of a print: soft, grainy, and either toned black and white or in faded dyes."""
+    if rng.random() < 0.6:
+        # Early film saw blue better than red, which darkens skin and lips.
+        sensitivity = rng.dirichlet(LUMA * 8 + 0.5)
+        toning = 1 + rng.uniform(-0.03, 0.16) * (rng.random() < 0.5) * np.array([[1], [0.1], [-1]])
+        mix = toning * sensitivity
+    else:
+        saturation = rng.uniform(0.35, 1.3)
+        cast_of_dyes = np.exp(rng.normal((0.06, -0.02, -0.06), 0.08))[:, None]
+        mix = (saturation * np.eye(3) + (1 - saturation) * LUMA) * cast_of_dyes
+    soft = cv2.GaussianBlur(cv2.transform(pixels, mix), (0, 0), rng.uniform(0.3, 1.2))
+    grain = cv2.GaussianBlur(rng.standard_normal(soft.shape[:2], np.float32), (0, 0), rng.uniform(0.3, 1))
+    grainy = (soft + grain[..., None] * np.float32(rng.uniform(0, 7) / grain.std())).clip(0, 255).astype(np.uint8)
+
+    # The paper's curve is steep in the middle, so highlights and shadows lose their detail. Then the print fades.
+    levels = np.linspace(0, 1, 256) ** np.exp(rng.normal(-0.1, 0.25))
+    curve = np.tanh((levels - rng.uniform(0.35, 0.6)) * rng.uniform(0.5, 4))
+    black, white = rng.uniform(0, 60), rng.uniform(195, 255)
+    return cast(Pixels, cv2.LUT(grainy, np.interp(curve, curve[[0, -1]], (black, white)).astype(np.uint8)))
+
+
+def darken(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+    """Show the face underexposed, with a sensor's noise."""
+    dim = pixels * rng.uniform(0.15, 0.5) * np.exp(rng.normal(0, 0.1, 3))
+    dark: Pixels = rng.normal(dim, rng.uniform(0.5, 3)).clip(0, 255).astype(np.uint8)
+    return dark
 
 
 def degrade(pixels: Pixels, rng: np.random.Generator) -> Pixels:

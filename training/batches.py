@@ -1,63 +1,109 @@
 """Batches of labelled faces: some with ages, and some of people and their relatives."""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_runtime.arrays import Floats
+from edge_runtime.faces.ages import OLDEST
 from edge_runtime.inference.manifest import normalise
+from training.anchors import Anchors
 from training.augment import Augmenter
-from training.crops import Corpus, Crop
+from training.crops import Corpus
 from training.datasets import Relation, Sample
 
-BALANCE = 0.3  # 0 draws ages as the data has them, and 1 draws all equally often
-GENDER_ONLY = 0.05  # the share of the labelled faces that is drawn from those with no age
-Bonds = NDArray[np.int8]  # for every two faces: 1 if they match, -1 if they do not, and 0 to say nothing
+BALANCE = 0.3  # At 0, ages are drawn as the data has them; at 1, all are drawn equally often.
+PAIRED = 0.25  # This share of a batch is pairs of photos of one person.
+RELATED = 0.75  # This share of those people comes with a relative.
+# These shares of the other faces have no age: in a batch for the branch alone, and in one for the trunk too.
+AGELESS_FOR_BRANCH = 0.05
+AGELESS_FOR_TRUNK = 0.16
+Bonds = NDArray[np.int8]  # For every two faces: 1 if they match, -1 if they do not, and 0 to say nothing.
+
+
+class LabelledBatch(NamedTuple):
+    """An unknown label is NaN. The bonds are among the first faces."""
+
+    faces: Floats
+    age_bounds: Floats  # n x 2: the youngest and the oldest that each may be.
+    males: Floats
+    same_person: Bonds
+    related: Bonds
+    identity: Floats  # The anchors, or n x 0 without them.
+    kinship: Floats
 
 
 class LabelledBatches:
-    """With `paired`, half of a batch is two photos each of some people.
+    """With `anchors`, the batches are for the trunk too: they hold pairs, covered faces and faces with no label.
 
-    Most of them come with a relative. A batch has one kind of relation, and every kind is as likely: its strangers
-    are then matched with its relatives in gender and generation.
+    A batch has one kind of relation, and families of one look. Its strangers then match its relatives in gender,
+    generation and look, and a person's hardest negatives are their own relatives.
     """
 
-    def __init__(self, corpus: Corpus, augment: Augmenter, paired: bool) -> None:
+    def __init__(self, corpus: Corpus, augment: Augmenter, anchors: Anchors | None = None) -> None:
+        self._crops = corpus.train
         self._augment = augment
-        self._labelled = [c for c in corpus.train if c.sample.age is not None or c.sample.male is not None]
-        self._chances = _chances(_labels(self._labelled)[0])
-        self._faces: dict[str, list[Crop]] = defaultdict(list)
-        for crop in corpus.train:
-            if paired and crop.sample.person:
-                self._faces[crop.sample.person].append(crop)
-        kinds: dict[str, list[Relation]] = defaultdict(list)
-        for relation in corpus.relations:
-            if relation.first in self._faces and relation.second in self._faces:
-                kinds[relation.kind].append(relation)
-        self._kinds = list(kinds.values())
+        self._anchors = anchors
+        self._samples = samples = [crop.sample for crop in corpus.train]
+        self._age_bounds = np.array([sample.age_bounds or (None, None) for sample in samples], np.float32)
+        self._males = np.array([sample.male for sample in samples], np.float32)
+
+        # A teacher sees the mask on a face that really wears one, so its anchor would teach the wrong thing.
+        usable = np.array([not sample.masked for sample in samples]) if anchors else ~np.isnan(self._males)
+        chances = _chances(self._age_bounds, usable, AGELESS_FOR_TRUNK if anchors else AGELESS_FOR_BRANCH)
+        self._cumulative_chances = np.cumsum(chances)
+
+        self._faces: dict[str, list[int]] = defaultdict(list)
+        for place, sample in enumerate(samples):
+            if anchors and sample.person:
+                self._faces[sample.person].append(place)
+        without_family = [person for person, faces in self._faces.items() if not samples[faces[0]].family]
+        self._people = without_family or list(self._faces)
         self._related = {pair for each in corpus.relations for pair in (each[:2], each[1::-1])}
-        self._people = [name for name, crops in self._faces.items() if not crops[0].sample.family] or list(self._faces)
+        self._relations = self._alike_relations(corpus.relations, anchors.family_looks if anchors else {})
 
     def __bool__(self) -> bool:
-        return bool(self._labelled or self._people)
+        return bool(self._cumulative_chances[-1])
 
-    def __call__(self, rng: np.random.Generator, size: int) -> tuple[Floats, Floats, Floats, Bonds, Bonds]:
-        """Faces, ages and whether male (NaN if unknown); then who is who, and who is related, among the first."""
-        crops = self._pairs(rng, size // 4 if self._labelled else size // 2) if self._people else []
-        bonds = self._bonds([crop.sample for crop in crops])
-        if self._labelled:
-            crops += [self._labelled[n] for n in rng.choice(len(self._labelled), size - len(crops), p=self._chances)]
-        ages, males = _labels(crops)
-        return normalise(np.stack([self._augment(crop, rng) for crop in crops])), ages, males, *bonds
+    def __call__(self, rng: np.random.Generator, size: int) -> LabelledBatch:
+        paired = self._pairs(rng, max(int(size * PAIRED / 2), 1)) if self._people else []
+        others = np.searchsorted(self._cumulative_chances, rng.uniform(0, self._cumulative_chances[-1], size))
+        places = [*paired, *others][:size]
+        faces = [self._augment(self._crops[place], rng, occlude=bool(self._anchors)) for place in places]
+        same_person, related = self._bonds([self._samples[place] for place in paired[:size]])
+        identity, kinship = (
+            self._anchors.vectors[name][places] if self._anchors else np.zeros((size, 0), np.float32)
+            for name in ("identity", "kinship")
+        )
+        return LabelledBatch(
+            normalise(np.stack(faces)),
+            self._age_bounds[places],
+            self._males[places],
+            same_person,
+            related,
+            identity,
+            kinship,
+        )
 
-    def _pairs(self, rng: np.random.Generator, count: int) -> list[Crop]:
+    def _alike_relations(self, relations: list[Relation], family_looks: dict[str, str]) -> list[list[Relation]]:
+        """Return, for each relation whose people have faces, all the relations of its kind and its look."""
+        groups: dict[tuple[str, str | None], list[Relation]] = defaultdict(list)
+        for relation in relations:
+            if relation.first in self._faces and relation.second in self._faces:
+                family = self._samples[self._faces[relation.first][0]].family
+                groups[relation.kind, family_looks.get(family or "")].append(relation)
+        return [group for group in groups.values() for _ in group]
+
+    def _pairs(self, rng: np.random.Generator, count: int) -> list[int]:
+        """Return the places of two faces each of `count` people."""
         people: list[str] = []
-        if self._kinds:
-            relations = self._kinds[rng.integers(len(self._kinds))]
-            people += [name for n in rng.integers(len(relations), size=count * 3 // 8) for name in relations[n][:2]]
+        if self._relations:
+            alike = self._relations[rng.integers(len(self._relations))]
+            people += [name for n in rng.integers(len(alike), size=int(count * RELATED / 2)) for name in alike[n][:2]]
         people += [self._people[n] for n in rng.integers(len(self._people), size=count - len(people))]
-        return [self._faces[name][n] for name in people for n in np.resize(rng.permutation(len(self._faces[name])), 2)]
+        return [int(place) for name in people for place in np.resize(rng.permutation(self._faces[name]), 2)]
 
     def _bonds(self, samples: list[Sample]) -> tuple[Bonds, Bonds]:
         """Two faces from one picture share its light, which would pass for likeness, so they never match."""
@@ -72,14 +118,15 @@ class LabelledBatches:
         )
 
 
-def _labels(crops: list[Crop]) -> Floats:
-    return np.array([(crop.sample.age, crop.sample.male) for crop in crops], np.float32).reshape(-1, 2).T
-
-
-def _chances(ages: Floats) -> Floats:
-    chances, aged = np.ones(len(ages)), ~np.isnan(ages)
-    bands = (ages[aged] // 3).astype(int)
-    chances[aged] = np.bincount(bands)[bands] ** -BALANCE
-    for part, share in ((aged, 1 - GENDER_ONLY), (~aged, GENDER_ONLY)):
+def _chances(age_bounds: Floats, usable: NDArray[np.bool_], ageless_share: float) -> Floats:
+    """Return how often to draw each face. Rare ages come more often, and of the ageless only the `usable` come."""
+    aged = ~np.isnan(age_bounds[:, 0])
+    youngest, oldest = age_bounds[aged].clip(0, OLDEST).T[..., None]
+    years = np.arange(OLDEST + 1)
+    spread = (youngest - 1.5 <= years) & (years <= oldest + 1.5)
+    spread = spread / spread.sum(axis=1, keepdims=True)
+    chances = usable.astype(float)
+    chances[aged] = (spread @ spread.sum(axis=0)) ** -BALANCE
+    for part, share in ((aged, 1 - ageless_share), (~aged, ageless_share)):
         chances[part] *= share / max(chances[part].sum(), 1e-9)
-    return chances / float(chances.sum())
+    return chances

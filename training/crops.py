@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -36,7 +36,6 @@ class Corpus:
     train: list[Crop]
     held_out: list[Crop]
     relations: list[Relation]
-    cohorts: list[list[Crop]]  # `train`, by data set
 
 
 def load_sets(run: Run) -> list[DataSet]:
@@ -52,15 +51,15 @@ def load_sets(run: Run) -> list[DataSet]:
 
 def load_corpus(run: Run) -> Corpus:
     sets = load_sets(run)
-    by_set = [_cached_crops(data.samples, run.folder / "crops") for data in sets]
-    crops = [crop for each in by_set for crop in each]
+    crops = []
+    for name, data in zip(run.recipe.sets, sets, strict=True):
+        crops += _cached_crops([replace(sample, source=name) for sample in data.samples], run.folder / "crops")
     if all(crop.sample.held_out for crop in crops):
         raise KinlensError(f"{run.data} has too few faces: all of them fall in the tenth that is held out")
     return Corpus(
         train=[crop for crop in crops if not crop.sample.held_out],
         held_out=[crop for crop in crops if crop.sample.held_out],
         relations=[pair for data in sets for pair in data.relations],
-        cohorts=[[crop for crop in each if not crop.sample.held_out] for each in by_set],
     )
 
 

@@ -7,8 +7,27 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edge_runtime.arrays import Indices
+from edge_runtime.faces.ages import OLDEST
+
 Framing = Literal["aligned", "portrait", "scene"]  # a ready crop; one face to find; any number of faces
 FIRST_MAN = 7381  # in All-Age-Faces
+LAG_YOUNG = (0, 19)  # LAG says only whether a face is young or adult.
+LAG_ADULT = (18, OLDEST)
+FAIRFACE_AGE_GROUPS = {
+    "0-2": (0, 2),
+    "3-9": (3, 9),
+    "10-19": (10, 19),
+    "20-29": (20, 29),
+    "30-39": (30, 39),
+    "40-49": (40, 49),
+    "50-59": (50, 59),
+    "60-69": (60, 69),
+    "more than 70": (70, OLDEST),
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +39,15 @@ class Sample:
     person: str | None = None
     family: str | None = None
     photo: str | None = None  # faces cut from one picture share this
+    age_group: tuple[int, int] | None = None  # The youngest and the oldest age, where the exact one is not known.
+    look: str | None = None  # FairFace's group. It only draws look-alike strangers: no output predicts it.
+    masked: bool = False
+    source: str = ""  # The name of its data set.
+
+    @property
+    def age_bounds(self) -> tuple[float, float] | None:
+        """The youngest and the oldest that the face may be. They are equal where the age is known."""
+        return self.age_group if self.age is None else (self.age, self.age)
 
     @property
     def home(self) -> str | None:
@@ -49,6 +77,11 @@ class DataSet:
     samples: list[Sample]
     credit: str
     relations: list[Relation] = field(default_factory=list)
+
+
+def age_group_of(ages: ArrayLike) -> Indices:
+    """Return the number of the FairFace age group that holds each age, rounded to a whole year."""
+    return np.searchsorted([youngest - 0.5 for youngest, _ in FAIRFACE_AGE_GROUPS.values()], ages, "right") - 1
 
 
 def tenth(name: str) -> int:
@@ -86,6 +119,15 @@ def aaf(root: Path) -> DataSet:
     return DataSet(samples, "All-Age-Faces (Cheng, Li, Wang, Yu and Wang), offered for research")
 
 
+def fairface(root: Path, part: str = "train") -> DataSet:
+    """Read the faces that are present, as the label files list more. The labels are as crowd workers perceived them."""
+    samples = []
+    for file, ages, gender, look, *_ in _rows(root / f"FairFace/fairface_label_{part}.csv"):
+        if (path := root / "FairFace" / file).exists():
+            samples.append(Sample(path, male=gender == "Male", age_group=FAIRFACE_AGE_GROUPS[ages], look=look))
+    return DataSet(samples, "FairFace (Kärkkäinen and Joo), CC BY 4.0")
+
+
 def fiw(root: Path, part: str = "train") -> DataSet:
     genders = {member: gender == "m" for member, gender in _rows(root / "labels/fiw_gender.csv")}
     samples = []
@@ -102,10 +144,13 @@ def _rows(path: Path) -> list[list[str]]:
 
 
 def lag(root: Path) -> DataSet:
-    """People who are also in LFW give their faces, but not their identities."""
+    """People who are also in LFW give their faces, but not their identities. Most young faces are old prints."""
     tested = {folder.name.lower() for folder in root.glob("lfw-deepfunneled/*")}
-    people = {path: path.relative_to(root).parts[1] for path in sorted((root / "LAG").rglob("*.png"))}
-    samples = [Sample(path, person=None if person in tested else person) for path, person in people.items()]
+    samples = []
+    for path in sorted((root / "LAG").rglob("*.png")):
+        person = path.relative_to(root).parts[1]
+        age_group = LAG_YOUNG if path.parent.name == "y" else LAG_ADULT
+        samples.append(Sample(path, person=None if person in tested else person, age_group=age_group))
     return DataSet(samples, "Large Age-Gap (Bianco), non-commercial research")
 
 
@@ -120,6 +165,12 @@ def wider(root: Path) -> DataSet:
     return DataSet(samples, "WIDER FACE (Yang, Luo, Loy and Tang), non-commercial research")
 
 
+def rmfd(root: Path) -> DataSet:
+    """Read faces in masks. They have no labels, because the folders are not people."""
+    samples = [Sample(path, "scene", masked=True) for path in sorted((root / "RMFD").rglob("*.jpg"))]
+    return DataSet(samples, "the Real-World Masked Face Dataset (Wang and others), offered for research")
+
+
 RESEARCH_SETS: dict[str, Callable[..., DataSet]] = {
-    read.__name__: read for read in (utkface, aaf, fiw, lag, cfp, wider)
+    read.__name__: read for read in (utkface, aaf, fairface, fiw, lag, cfp, wider, rmfd)
 }

@@ -3,15 +3,14 @@
 import numpy as np
 import tensorflow as tf
 import tf_keras as keras
-from sklearn.linear_model import RidgeCV
 
 from edge_runtime.arrays import Floats
 from training.augment import Augmenter
 from training.branch import add_branch, split_weights
 from training.loop import Loop, Losses
 from training.losses import Outputs, imitation, relative_error
-from training.precision import trained_as_copy, working_copy
-from training.projections import OUTPUTS, projection, random_turn
+from training.precision import inference_copy, trained_as_copy
+from training.projections import OUTPUTS, random_turn, regressed_projection
 from training.prune import prune
 from training.recipe import Run
 from training.rectify import rectify
@@ -33,11 +32,10 @@ def distil(mentors: list[keras.Model], augment: Augmenter, run: Run) -> keras.Mo
     features = keras.Model(tensors["face"], tensors["embedding"]).predict(probes, verbose=0)[:, 0, 0]
     outputs = add_branch(tensors, probes[:64], recipe)
     for name, wanted in ensemble.embeddings.items():
-        line = RidgeCV(features.var() * np.logspace(0, 4, 9)).fit(features, wanted)
-        outputs[name] = projection(name, tensors["embedding"], line.coef_.T, line.intercept_)
+        outputs[name] = regressed_projection(name, tensors["embedding"], features, wanted)
 
     matched, original = [step.name for step in steps if step.op == "Add"][::-2], wire(steps)
-    guide = working_copy(keras.Model(original["face"], {name: original[name] for name in matched}))
+    guide = inference_copy(keras.Model(original["face"], {name: original[name] for name in matched}))
     with trained_as_copy(keras.Model(tensors["face"], outputs | {name: tensors[name] for name in matched})) as student:
         slopes = [(layer.slopes, layer.slopes.numpy()) for layer in student.layers if isinstance(layer, Leaky)]
 
@@ -64,7 +62,7 @@ class Ensemble:
     """Mentors as one network: the mean of their chances, and their embeddings side by side, cut back to size."""
 
     def __init__(self, mentors: list[keras.Model], probes: Floats, seed: int) -> None:
-        self._mentors = [working_copy(mentor) for mentor in mentors]
+        self._mentors = [inference_copy(mentor) for mentor in mentors]
         answers = [mentor.predict(probes, verbose=0) for mentor in mentors]
         self._maps, self.embeddings = {}, {}
         for name, (size, _) in OUTPUTS.items():

@@ -68,7 +68,8 @@ class Loop:
 
         def differentiate(progress: tf.Tensor, *batch: tf.Tensor) -> tuple[list[tf.Tensor], Losses]:
             with tf.GradientTape() as tape:
-                parts = losses(progress, *batch)
+                every = losses(progress, *batch)
+                parts = {part: loss for part, loss in every.items() if self._schedule.weights.get(part) != 0}
                 total = tf.add_n([loss * self._weights.get(part, 1.0) for part, loss in parts.items()])
             return tape.gradient(total, optimizer.variables), parts
 

@@ -9,6 +9,7 @@ Outputs = dict[str, tf.Tensor]
 
 AGE_GROUPS, OVERLAP = np.array([0, 4, 8, 13, 20, 30, 40, 50, 60, 70, 200], np.float32), 2  # years
 NEAR, FAR = 0.75, 0.25  # cosines
+EMBEDDING_SHARES = {"identity": 1, "kinship": 0.3}
 
 
 def cosine_distance(found: tf.Tensor, wanted: tf.Tensor) -> tf.Tensor:
@@ -20,34 +21,51 @@ def relative_error(found: tf.Tensor, wanted: tf.Tensor) -> tf.Tensor:
     return tf.nn.l2_loss(found - wanted) / tf.nn.l2_loss(wanted)
 
 
+def anchor_loss(found: Outputs, anchors: Outputs) -> tf.Tensor:
+    """Return the squared error of both embeddings. Its best answer to a face that shows little is a short vector."""
+    return tf.add_n([share * relative_error(found[name], anchors[name]) for name, share in EMBEDDING_SHARES.items()])
+
+
 def imitation(found: Outputs, wanted: Outputs) -> dict[str, tf.Tensor]:
-    """How far one face network's outputs are from another's. An embedding's length tells a face's quality."""
+    """Measure how far one face network's outputs are from another's. An embedding's length tells a face's quality."""
+    embeddings = {
+        name: share * (cosine_distance(found[name], wanted[name]) + 0.1 * relative_error(found[name], wanted[name]))
+        for name, share in EMBEDDING_SHARES.items()
+    }
     ages, log_ages = tf.nn.softmax(wanted["age"]), tf.nn.log_softmax(wanted["age"])
     entropy = partial(tf.nn.sigmoid_cross_entropy_with_logits, tf.sigmoid(wanted["gender"]))
-    return {
-        **{
-            name: share * (cosine_distance(found[name], wanted[name]) + 0.1 * relative_error(found[name], wanted[name]))
-            for name, share in (("identity", 1), ("kinship", 0.3))
-        },
+    cumulative_error = _cumulative(found["age"]) - _cumulative(wanted["age"])
+    return embeddings | {
         "age": 0.2 * tf.reduce_mean(tf.reduce_sum(ages * (log_ages - tf.nn.log_softmax(found["age"])), axis=1)),
-        "ordinal": 0.05 * tf.reduce_mean(_ordinal(found["age"], tf.cumsum(ages, axis=1))),
+        "ordinal": 0.05 * tf.reduce_mean(tf.reduce_sum(cumulative_error**2, axis=1)),
         "gender": 0.3 * tf.reduce_mean(entropy(found["gender"]) - entropy(wanted["gender"])),
     }
 
 
-def age_losses(logits: tf.Tensor, ages: tf.Tensor) -> dict[str, tf.Tensor]:
-    """A label is a bell that widens with age. The ordinal part makes a far miss cost more than a near one."""
+def age_losses(logits: tf.Tensor, bounds: tf.Tensor) -> dict[str, tf.Tensor]:
+    """Judge distributions over years by `bounds`, n x 2: the youngest and the oldest that each face may be.
+
+    An exact age is a bell that widens with age, and the distribution should match it. For an age group, any
+    distribution within the group will do. The ordinal part makes a far miss cost more than a near one.
+    """
     years = tf.range(logits.shape[-1], dtype=tf.float32)
-    labels = tf.minimum(_known(ages), years[-1])[:, None]
-    bell = tf.nn.softmax(-(((years - labels) / (0.6 + 0.04 * labels)) ** 2) / 2)
+    youngest, oldest = tf.split(tf.minimum(_known(bounds), years[-1]), 2, axis=1)
+    nearest = tf.minimum(tf.maximum(years, youngest), oldest)
+    log_bell = -(((years - nearest) / (0.6 + 0.04 * nearest)) ** 2) / 2
+    for_exact_age = tf.nn.softmax_cross_entropy_with_logits(tf.nn.softmax(log_bell), logits)
+    for_age_group = -tf.reduce_logsumexp(tf.nn.log_softmax(logits) + log_bell, axis=1)
+    likelihood = tf.where((youngest == oldest)[:, 0], for_exact_age, for_age_group)
+
+    cumulative = _cumulative(logits)
+    misplaced = tf.where(years < youngest, cumulative, tf.where(years >= oldest, 1 - cumulative, 0))
     return {
-        "age": _mean_where_known(tf.nn.softmax_cross_entropy_with_logits(bell, logits), ages),
-        "ordinal": 0.3 * _mean_where_known(_ordinal(logits, tf.cast(years >= labels, tf.float32)), ages),
+        "age": _mean_where_known(likelihood, bounds[:, 0]),
+        "ordinal": 0.3 * _mean_where_known(tf.reduce_sum(misplaced**2, axis=1), bounds[:, 0]),
     }
 
 
-def _ordinal(logits: tf.Tensor, cumulative: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_sum((tf.cumsum(tf.nn.softmax(logits), axis=1) - cumulative) ** 2, axis=1)
+def _cumulative(logits: tf.Tensor) -> tf.Tensor:
+    return tf.cumsum(tf.nn.softmax(logits), axis=1)
 
 
 def group_losses(features: tf.Tensor, ages: tf.Tensor) -> dict[str, tf.Tensor]:

@@ -10,6 +10,7 @@ from edge_runtime.arrays import Floats, Indices, unit
 from training.datasets import Relation, Sample
 
 TRIES = 16  # for each person or relation, so that none outweighs the rest
+PAIRS_AT_ONCE = 10_000  # This bounds the memory that their vectors take.
 
 
 @dataclass(frozen=True)
@@ -21,15 +22,19 @@ class Pairs:
 
     def cosines(self, vectors: Floats) -> tuple[Floats, Indices]:
         """Of every pair, with 1 for those that match."""
-        first, second = np.concatenate([self.matching, self.strangers]).T
-        return (vectors[first] * vectors[second]).sum(axis=1), np.repeat(
-            [1, 0], [len(self.matching), len(self.strangers)]
-        )
+        matches = np.repeat([1, 0], [len(self.matching), len(self.strangers)])
+        return pair_cosines(vectors, np.concatenate([self.matching, self.strangers])), matches
 
     def auc(self, vectors: Floats) -> float:
         """How well the cosine tells matching pairs from strangers."""
         cosines, matches = self.cosines(unit(vectors))
         return float(roc_auc_score(matches, cosines)) if len(self.strangers) else 0
+
+
+def pair_cosines(vectors: Floats, pairs: Indices) -> Floats:
+    """Return the cosine of each pair, n x 2, of places among these unit vectors."""
+    blocks = np.array_split(pairs, len(pairs) // PAIRS_AT_ONCE + 1)
+    return np.concatenate([np.vecdot(vectors[block[:, 0]], vectors[block[:, 1]]) for block in blocks])
 
 
 def same_person_pairs(samples: list[Sample]) -> Pairs:

@@ -1,77 +1,137 @@
-"""The identity and kinship outputs: linear maps of the trunk's embedding.
+"""The identity and kinship outputs: linear maps of a recogniser's features, fitted in closed form.
 
-Each plays down the directions in which a matching pair differs. For one person those are age, pose and light;
-for relatives also sex and whatever is not inherited. Neither sees what strangers of one age have in common, or
-all babies would look like one person.
+Each plays down the directions in which a matching pair differs. For one person those are age, pose and light; for
+relatives also sex and whatever is not inherited. Both play down what a cohort of look-alike strangers has in common,
+or all babies would be one person and everyone from one country a family.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import pairwise
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
 import tensorflow as tf
 import tf_keras as keras
+from sklearn.linear_model import RidgeCV
 
-from edge_runtime.arrays import Floats, unit
+from edge_runtime.arrays import Floats, Indices, unit
 from training.crops import Corpus, Crop
-from training.pairs import Pairs, related_pairs, same_person_pairs
+from training.datasets import Relation, Sample
+from training.lookalikes import cohorts, lookalike_populations
+from training.pairs import Pairs, pair_cosines, related_pairs, same_person_pairs
+from training.precision import inference_copy
 from training.predict import predict
 
-# The size of each, and how much its better directions are stressed: relatives share only some of a face.
-OUTPUTS = {"identity": (256, 0), "kinship": (192, 1)}
-CAUTIONS = (1000, 10, 3, 1, 0.3, 0.1)  # how little the pairs are believed; the held-out people choose
-AGE_BANDS, BAND_FACES = (0, 2, 6, 14, 30, 55, 200), 400
-COHORT_FACES, CEILING = 1500, 1.6
-FACES_EACH = 5
-ENOUGH = 2000  # pairs, to refit
+
+class Output(NamedTuple):
+    size: int
+    stress: float  # The better directions are stressed by this power of their worth: relatives share only some.
+    false_accept_rates: tuple[float, ...]  # It is judged where these shares of strangers pass.
+
+
+OUTPUTS = {
+    "identity": Output(size=256, stress=0, false_accept_rates=(0.003, 0.01, 0.03)),
+    "kinship": Output(size=192, stress=0.35, false_accept_rates=(0.15, 0.27, 0.4)),
+}
+REGULARISATIONS = (
+    1000,
+    10,
+    3,
+    1,
+    0.6,
+    0.3,
+)  # The larger, the less the training faces are believed. Held-out ones choose.
+COHORT_WEIGHT = 6  # What a cohort shares is this many times as unwanted as what a matching pair differs in.
+MIN_COHORT = 30  # With fewer strangers, a cohort's mean is mostly their own looks.
+MAX_COHORT = 150
+FACES_PER_PERSON = 6
+MIN_PAIRS = 2000  # With fewer, a network keeps the projections that it has.
+
+
+@dataclass(frozen=True)
+class Described:
+    """Some faces, and a row of a recogniser's features for each."""
+
+    samples: list[Sample]
+    features: Floats
+
+
+class LinearMap(NamedTuple):
+    kernel: Floats
+    bias: Floats
+
+    def __call__(self, features: Floats) -> Floats:
+        return features @ self.kernel + self.bias
 
 
 def fit_projections(network: keras.Model, corpus: Corpus, seed: int) -> keras.Model:
-    """Add them to a network. One that has them keeps them, unless there are pairs enough to do better."""
-    source, outputs = network.get_layer("branch_embedding").input, dict(network.output)
-    train, held_out = _people(corpus.train) or corpus.train, _people(corpus.held_out)
-    pairs = {name: (_pairs(name, train, corpus), _pairs(name, held_out, corpus)) for name in OUTPUTS}
-    pairs = {name: both for name, both in pairs.items() if name not in outputs or len(both[0].matching) >= ENOUGH}
-    if not pairs:
+    """Return the network with both outputs. One that it has is fitted again only if there are pairs enough."""
+    source = network.get_layer("branch_embedding").input
+    outputs = dict(network.output)
+    samples = [crop.sample for crop in corpus.train]
+    wanted = [
+        name
+        for name in OUTPUTS
+        if name not in outputs or len(_pairs(name, samples, corpus.relations).matching) >= MIN_PAIRS
+    ]
+    if not wanted:
         return network
-    probe = keras.Model(network.input, {"features": source})
-    features, held = _embed(probe, train), _embed(probe, held_out)
-    centre = features.mean(axis=0)
-    bands = np.array([np.zeros_like(centre), *(_embed(probe, band).mean(axis=0) - centre for band in _bands(corpus))])
-    for name, (train_pairs, held_pairs) in pairs.items():
-        kept = [network.get_layer(f"{name}_projection").get_weights()[0][0, 0]] if name in outputs else []
-        start = kept[0] if kept else np.eye(len(centre))
-        blind = start @ scipy.linalg.null_space(bands @ start)
-        ageless = unit((features - centre) @ blind)
-        kernels = kept + [blind @ fit_projection(ageless, train_pairs, *OUTPUTS[name], each) for each in CAUTIONS]
-        kernel = max(kernels, key=lambda kernel: held_pairs.auc((held - centre) @ kernel))
-        kernel = kernel @ random_turn(kernel.shape[1], seed)
-        kernel /= ((features - centre) @ kernel).std()
-        outputs[name] = projection(name, source, kernel, -centre @ kernel)
+    probe = inference_copy(keras.Model(network.input, {"features": source}))
+
+    def describe(crops: list[Crop]) -> Described:
+        crops = [crops[place] for place in representative_faces([crop.sample for crop in crops])]
+        features = predict(probe, [crop.pixels for crop in crops])["features"][:, 0, 0]
+        return Described([crop.sample for crop in crops], features)
+
+    train, held_out = describe(corpus.train), describe(corpus.held_out)
+    for name in wanted:
+        present = network.get_layer(f"{name}_projection").get_weights()[0][0, 0] if name in outputs else None
+        outputs[name] = projection(name, source, *fit_map(name, train, held_out, corpus.relations, seed, present))
     return keras.Model(network.input, outputs)
 
 
-def level_identity(network: keras.Model, corpus: Corpus) -> None:
-    """Damp the directions that stand out in any one data set: what strangers of one country have in common."""
-    layer, probe = (
-        network.get_layer("identity_projection"),
-        keras.Model(network.input, {"identity": network.output["identity"]}),
-    )
-    turn = np.eye(layer.filters)
-    for cohort in corpus.cohorts:
-        strangers = list({crop.sample.home or place: crop for place, crop in enumerate(cohort)}.values())
-        if len(strangers) >= COHORT_FACES:
-            faces = [crop.pixels for crop in strangers[:: len(strangers) // COHORT_FACES]]
-            vectors = unit(predict(probe, faces)["identity"] @ turn)
-            powers, directions = np.linalg.eigh(vectors.T @ vectors)
-            ceiling = CEILING * np.median(
-                np.repeat(powers, np.rint(powers).astype(int))
-            )  # the usual power of a direction
-            turn = turn @ (directions / np.sqrt(np.maximum(powers / ceiling, 1))) @ directions.T
-    layer.set_weights([weights @ turn for weights in layer.get_weights()])
+def fit_map(
+    name: str,
+    train: Described,
+    held_out: Described,
+    relations: list[Relation],
+    seed: int,
+    present: Floats | None = None,
+) -> LinearMap:
+    """Fit the output `name`, whose values get a variance of one. Refining the `present` kernel is tried too."""
+    centre = train.features.mean(axis=0)
+    pairs = _pairs(name, train.samples, relations)
+    starts = [np.eye(len(centre), dtype=np.float32)] + ([] if present is None else [present])
+    kernels = [
+        start @ kernel
+        for start in starts
+        for kernel in _candidates(unit((train.features - centre) @ start), train.samples, pairs, OUTPUTS[name])
+    ]
+    judges = _pairs(name, held_out.samples, relations)
+    strangers = [judges.strangers, *(population.pairs for population in lookalike_populations(held_out.samples))]
+
+    def merit(kernel: Floats) -> float:
+        vectors = unit((held_out.features - centre) @ kernel)
+        return _true_accept_rate(vectors, judges.matching, strangers, OUTPUTS[name].false_accept_rates)
+
+    kernel = max(kernels, key=merit)
+    kernel = kernel @ random_turn(kernel.shape[1], seed)
+    kernel = (kernel / ((train.features - centre) @ kernel).std()).astype(np.float32)
+    return LinearMap(kernel, -centre @ kernel)
+
+
+def representative_faces(samples: Sequence[Sample]) -> list[int]:
+    """Return the places of the faces that a fit needs: a few of each person, and some of each cohort."""
+    faces = defaultdict(list)
+    for place, sample in enumerate(samples):
+        if sample.person:
+            faces[sample.person].append(place)
+    of_people = {place for own in faces.values() for place in own[:: math.ceil(len(own) / FACES_PER_PERSON)]}
+    of_cohorts = {int(place) for own in cohorts(samples).values() for place in own[:: math.ceil(len(own) / MAX_COHORT)]}
+    return sorted(of_people | of_cohorts)
 
 
 def projection(name: str, source: tf.Tensor, kernel: Floats, bias: Floats) -> tf.Tensor:
@@ -79,42 +139,54 @@ def projection(name: str, source: tf.Tensor, kernel: Floats, bias: Floats) -> tf
     return keras.layers.Flatten(name=name)(layer(source))
 
 
+def regressed_projection(name: str, source: tf.Tensor, features: Floats, wanted: Floats) -> tf.Tensor:
+    """Return the projection of `source` that takes these of its `features` nearest to `wanted`."""
+    line = RidgeCV(features.var() * np.logspace(0, 4, 9)).fit(features, wanted)
+    return projection(name, source, line.coef_.T, line.intercept_)
+
+
 def random_turn(size: int, seed: int) -> Floats:
     """It evens out channels, which share one int8 scale, and changes no cosine."""
     return np.linalg.qr(np.random.default_rng(seed).normal(size=(size, size))).Q
 
 
-def fit_projection(vectors: Floats, pairs: Pairs, size: int, stress: float, caution: float) -> Floats:
-    """The directions in which faces vary most, against how much matching pairs vary in them."""
+def _pairs(name: str, samples: list[Sample], relations: list[Relation]) -> Pairs:
+    return same_person_pairs(samples) if name == "identity" else related_pairs(samples, relations)
+
+
+def _candidates(vectors: Floats, samples: Sequence[Sample], pairs: Pairs, output: Output) -> Iterator[Floats]:
+    """Yield, for each regularisation, the directions in which faces vary most against what is unwanted in them."""
+    variation = np.cov(vectors.T)
+    if len(pairs.matching):  # The faces whose pairs are known count as much as all the others.
+        variation = (variation + np.cov(vectors[np.unique(pairs.matching)].T)) / 2
+    unwanted = _pair_scatter(vectors, pairs) + COHORT_WEIGHT * _cohort_scatter(vectors, samples)
+    usual_variance = np.sum(variation**2) / np.trace(variation)  # That of a direction which is really in use.
+    for regularisation in REGULARISATIONS:
+        ridge = regularisation * usual_variance * np.eye(len(variation))
+        worths, directions = scipy.linalg.eigh(variation, unwanted + ridge)
+        yield (directions * worths.clip(0) ** output.stress)[:, -output.size :].astype(np.float32)
+
+
+def _pair_scatter(vectors: Floats, pairs: Pairs) -> Floats:
+    """Return the covariance of the faces of a matching pair about their mean."""
     differences = np.subtract(*vectors[pairs.matching.T], dtype=float)
-    within, overall = differences.T @ differences, np.cov(vectors.T)
-    rank = np.trace(overall) ** 2 / np.sum(overall**2)  # how many directions are really in use
-    within = within * rank / max(np.trace(within), 1e-9) + caution * np.eye(len(within))
-    ratios, directions = scipy.linalg.eigh(overall, within)
-    stressed: Floats = (directions * ratios**stress)[:, -size:]
-    return stressed
+    scatter: Floats = differences.T @ differences / max(2 * len(differences), 1)
+    return scatter
 
 
-def _people(crops: list[Crop]) -> list[Crop]:
-    """A few faces of each."""
-    faces = defaultdict(list)
-    for crop in crops:
-        faces[crop.sample.person].append(crop)
-    return [crop for person, each in faces.items() if person for crop in each[:: math.ceil(len(each) / FACES_EACH)]]
+def _cohort_scatter(vectors: Floats, samples: Sequence[Sample]) -> Floats:
+    """Return the scatter of the cohorts' means. A data set that is cut into many cohorts does not outweigh the rest."""
+    large = {cohort: places for cohort, places in cohorts(samples).items() if len(places) >= MIN_COHORT}
+    per_source = Counter(cohort.source for cohort in large)
+    weights = np.array([per_source[cohort.source] ** -0.5 for cohort in large])
+    means = np.reshape([vectors[places].mean(axis=0) for places in large.values()], (-1, vectors.shape[1]))
+    scatter: Floats = means.T @ (means * (weights / weights.sum())[:, None])
+    return scatter
 
 
-def _bands(corpus: Corpus) -> Iterator[list[Crop]]:
-    """Faces of each age band that has enough. The projections are blind to their means."""
-    for youngest, oldest in pairwise(AGE_BANDS):
-        band = [crop for crop in corpus.train if crop.sample.age is not None and youngest <= crop.sample.age < oldest]
-        if len(band) >= BAND_FACES // 2:
-            yield band[:: max(len(band) // BAND_FACES, 1)]
-
-
-def _pairs(name: str, crops: list[Crop], corpus: Corpus) -> Pairs:
-    samples = [crop.sample for crop in crops]
-    return same_person_pairs(samples) if name == "identity" else related_pairs(samples, corpus.relations)
-
-
-def _embed(probe: keras.Model, crops: list[Crop]) -> Floats:
-    return predict(probe, [crop.pixels for crop in crops])["features"][:, 0, 0]
+def _true_accept_rate(vectors: Floats, matching: Indices, strangers: list[Indices], rates: Sequence[float]) -> float:
+    """Return the mean share of matching pairs that pass, where the hardest list of strangers passes at these rates."""
+    thresholds = [np.quantile(pair_cosines(vectors, pairs), np.subtract(1, rates)) for pairs in strangers if len(pairs)]
+    if not (thresholds and len(matching)):
+        return 0
+    return float(np.mean(pair_cosines(vectors, matching)[:, None] > np.max(thresholds, axis=0)))

@@ -20,6 +20,7 @@ class Schedule:
     rate: float
     trunk: float = 0  # the share of the rate at which a published trunk moves
     weights: dict[str, float] = field(default_factory=dict)  # of the losses; 1 where none is given
+    finest: int = CROP_SIZE  # Layers with a wider output stay as they are: they take most of a step's time.
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,12 @@ class Recipe:
         return self.schedules[name]
 
     @classmethod
-    def parse(cls, values: dict[str, Any]) -> "Recipe":
+    def parse(cls, values: dict[str, Any]) -> Recipe:
         values["schedules"] = {stage: Schedule(**each) for stage, each in values["schedules"].items()}
         return cls(**values)
 
     @classmethod
-    def load(cls, name_or_file: str) -> "Recipe":
+    def load(cls, name_or_file: str) -> Recipe:
         known = {path.stem: path for path in RECIPES.glob("*.toml")}
         path = known.get(name_or_file, Path(name_or_file))
         if not path.is_file():
@@ -67,6 +68,7 @@ class Run:
     recipe: Recipe
     data: Path
     teachers: tuple[Path, ...] = ()
+    start: Path | None = None  # A finished network to carry on from, in place of distilling one.
 
     @property
     def network(self) -> Path:
@@ -81,15 +83,18 @@ class Run:
         file = self.folder / "run.json"
         teachers = [str(teacher.resolve()) for teacher in self.teachers]
         settings = {"recipe": asdict(self.recipe), "data": str(self.data.resolve()), "teachers": teachers}
+        if self.start:
+            settings["start"] = str(self.start.resolve())
         if any(self.folder.rglob("*.npz")) and file.exists() and json.loads(file.read_text()) != settings:
             raise KinlensError(f"{self.folder} holds a run with other settings: choose another --run folder")
         self.folder.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(settings, indent=2))
 
     @classmethod
-    def finished(cls, folder: Path) -> "Run":
+    def finished(cls, folder: Path) -> Run:
         if not (folder / "float.npz").exists():
             raise KinlensError(f"{folder} holds no finished run: `python -m training` makes one")
         settings = json.loads((folder / "run.json").read_text())
         teachers = tuple(map(Path, settings["teachers"]))
-        return cls(folder, Recipe.parse(settings["recipe"]), Path(settings["data"]), teachers)
+        start = Path(settings["start"]) if "start" in settings else None
+        return cls(folder, Recipe.parse(settings["recipe"]), Path(settings["data"]), teachers, start)

@@ -14,7 +14,7 @@ from training.crops import Corpus, load_corpus
 from training.detector import train_detector
 from training.distil import distil
 from training.equalise import equalise
-from training.projections import fit_projections, level_identity
+from training.projections import fit_projections
 from training.recipe import CHECKPOINTS, Run
 from training.trunk import read_onnx, wire
 from training.tune import tune
@@ -27,7 +27,7 @@ def train(run: Run) -> None:
     """Called again, it carries on from the run's checkpoints."""
     recipe = run.recipe
     if not run.teachers and (recipe.kind == "detector" or "distil" in recipe.schedules):
-        raise KinlensError(f"the recipe {recipe.name} learns from a published network: give its ONNX file as --teacher")
+        raise KinlensError(f"the recipe {recipe.name} learns from a published network: give its file as --teacher")
     workers()
     run.begin()
     keras.utils.set_random_seed(recipe.seed)
@@ -38,15 +38,21 @@ def _train_faces(run: Run) -> keras.Model:
     """A stage that the recipe has no schedule for is left out."""
     corpus, recipe = load_corpus(run), run.recipe
     augment = Augmenter(corpus.train)
-    if "distil" in recipe.schedules:
-        network = distil(_mentors(corpus, augment, run), augment, run)
+    if "distil" not in recipe.schedules:
+        network = fit_projections(load_network(run.start or CHECKPOINTS / "default.npz"), corpus, recipe.seed)
+        stages = ["branch", "tune"]
+    elif run.start:
+        network = load_network(run.start)
+        stages = ["tune"]
     else:
-        network = fit_projections(load_network(CHECKPOINTS / "default.npz"), corpus, recipe.seed)
-    for stage in ("branch", "tune"):
+        network = distil(_mentors(corpus, augment, run), augment, run)
+        stages = ["branch", "tune"]
+    for stage in stages:
         if stage in recipe.schedules:
-            tune(network, corpus, augment, run, stage)
+            network = tune(network, corpus, augment, run, stage)
     if "distil" in recipe.schedules:
-        level_identity(network, corpus)
+        save_network(network, run.checkpoint("tuned"))
+        network = fit_projections(network, corpus, recipe.seed)
         equalise(network, augment.unlabelled(np.random.default_rng(recipe.seed), 128))
     return network
 
@@ -61,7 +67,7 @@ def _mentors(corpus: Corpus, augment: Augmenter, run: Run) -> list[keras.Model]:
         if not own.network.exists():
             network = fit_projections(_branched(teacher, augment, own), corpus, recipe.seed)
             if "mentor" in recipe.schedules:
-                tune(network, corpus, augment, own, "mentor")
+                network = tune(network, corpus, augment, own, "mentor")
             save_network(network, own.network)
         networks.append(load_network(own.network))
     return networks

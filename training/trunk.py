@@ -10,12 +10,12 @@ import numpy as np
 import onnx
 import tensorflow as tf
 import tf_keras as keras
-from google.protobuf.message import DecodeError
 from onnx import helper, numpy_helper
 
 from edge_runtime.arrays import Floats, knot_weights
 from edge_runtime.errors import KinlensError
 from edge_runtime.faces.align import CROP_SIZE
+from training.published import load_published
 
 WEIGHTED = ("Conv", "Depthwise")
 CONVOLUTIONS = (keras.layers.Conv2D, keras.layers.DepthwiseConv2D)
@@ -35,10 +35,7 @@ class Step:
 
 
 def load_graph(path: Path) -> tuple[onnx.GraphProto, dict[str, Floats]]:
-    try:
-        graph = onnx.load(path).graph
-    except DecodeError as error:
-        raise KinlensError(f"{path} is not an ONNX file") from error
+    graph = load_published(path).graph
     return graph, {tensor.name: numpy_helper.to_array(tensor).copy() for tensor in graph.initializer}
 
 

@@ -3,34 +3,48 @@
 import tensorflow as tf
 import tf_keras as keras
 
+from training.anchors import aimed_at, own_anchors, teachers_anchors
 from training.augment import Augmenter
-from training.batches import LabelledBatches
+from training.batches import LabelledBatch, LabelledBatches
 from training.branch import split_weights
 from training.crops import Corpus
 from training.loop import Loop, Losses
-from training.losses import Outputs, age_losses, contrastive_loss, cosine_distance, gender_loss, group_losses
-from training.precision import trained_as_copy, working_copy
+from training.losses import Outputs, age_losses, anchor_loss, contrastive_loss, gender_loss, group_losses
+from training.precision import trained_as_copy
 from training.recipe import Run
 
 
-def tune(network: keras.Model, corpus: Corpus, augment: Augmenter, run: Run, stage: str) -> None:
-    """A few thousand people cannot teach recognition, so `keep` holds the identity output near to what it was."""
-    paired = bool(run.recipe.stage(stage).trunk)
-    if not (batches := LabelledBatches(corpus, augment, paired)):
-        return
-    before = working_copy(keras.Model(network.input, network.output["identity"])) if paired else None
-    with trained_as_copy(with_features(network)) as model:
+def tune(network: keras.Model, corpus: Corpus, augment: Augmenter, run: Run, stage: str) -> keras.Model:
+    """Return the network after one stage of learning from labels.
 
-        def losses(_: tf.Tensor, faces: tf.Tensor, ages: tf.Tensor, males: tf.Tensor, *bonds: tf.Tensor) -> Losses:
-            found, pairs = model(faces), bonds[0].shape[0]
-            parts = label_losses(found, ages, males)
-            if before:
-                parts["keep"] = cosine_distance(found["identity"], tf.stop_gradient(before(faces)))
-                parts["identity"] = contrastive_loss(found["identity"][:pairs], bonds[0], sharpness=24, margin=0.1)
-                parts["kinship"] = contrastive_loss(found["kinship"][:pairs], bonds[1], sharpness=10)
+    A few thousand people cannot teach recognition. So where the trunk learns too, the loss `keep` holds identity and
+    kinship to their anchors: the teachers' answers if the run has teachers, and else the network's own.
+    """
+    schedule = run.recipe.stage(stage)
+    anchors = None
+    if schedule.trunk and run.teachers:
+        anchors = teachers_anchors(corpus, run)
+        network = aimed_at(anchors, network, corpus)
+    elif schedule.trunk:
+        anchors = own_anchors(network, corpus)
+    if not (batches := LabelledBatches(corpus, augment, anchors)):
+        return network
+
+    with trained_as_copy(with_features(network), frozen=_finer_layers(network, schedule.finest)) as model:
+
+        def losses(_: tf.Tensor, *columns: tf.Tensor) -> Losses:
+            batch = LabelledBatch(*columns)
+            found = model(batch.faces)
+            parts = label_losses(found, batch.age_bounds, batch.males)
+            if anchors:
+                paired = batch.same_person.shape[0]
+                parts["keep"] = anchor_loss(found, batch._asdict())
+                parts["identity"] = contrastive_loss(found["identity"][:paired], batch.same_person, 24, margin=0.1)
+                parts["kinship"] = contrastive_loss(found["kinship"][:paired], batch.related, 10)
             return parts
 
         Loop(run, stage, *split_weights(model)).run(batches, losses)
+    return network
 
 
 def with_features(network: keras.Model) -> keras.Model:
@@ -39,6 +53,16 @@ def with_features(network: keras.Model) -> keras.Model:
     return keras.Model(network.input, network.output | {"features": features})
 
 
-def label_losses(found: Outputs, ages: tf.Tensor, males: tf.Tensor) -> Losses:
+def label_losses(found: Outputs, age_bounds: tf.Tensor, males: tf.Tensor) -> Losses:
+    exact_ages = tf.where(age_bounds[:, 0] == age_bounds[:, 1], age_bounds[:, 0], float("nan"))
     gender = gender_loss(found["gender"][:, 0], males)
-    return age_losses(found["age"], ages) | group_losses(found["features"], ages) | {"gender": gender}
+    return age_losses(found["age"], age_bounds) | group_losses(found["features"], exact_ages) | {"gender": gender}
+
+
+def _finer_layers(network: keras.Model, side: int) -> set[str]:
+    """Return the names of the trunk's layers whose output is more than `side` pixels wide."""
+    return {
+        layer.name
+        for layer in network.layers
+        if layer.weights and not layer.name.startswith("branch_") and layer.output.shape[1] > side
+    }

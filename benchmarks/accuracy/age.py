@@ -15,7 +15,8 @@ from benchmarks.describing import Contestants, Guesses, estimated_ages
 from edge_runtime.arrays import Floats, Indices
 from edge_runtime.faces.ages import OLDEST, median_ages
 from export.subject import Answers, answer
-from training.datasets import Sample, utkface_split
+from training import datasets
+from training.datasets import Sample, age_group_of, utkface_split
 
 ENOUGH = 50  # faces in a decade, to report it
 TOLERANCES = np.arange(16)  # years, for the cumulative score
@@ -49,6 +50,16 @@ def fgnet(root: Path, contestants: Contestants, report: Report) -> None:
         errors, answers = _worst(ages), answer(spec, [cut[1] for cut in cuts if cut])
         errors[found] = np.abs(leave_one_person_out(answers, ages[found], people[found]) - ages[found])
         report.add("accuracy", "FG-NET age MAE, leave one person out", model, errors.mean())
+
+
+def fairface(root: Path, contestants: Contestants, report: Report) -> None:
+    samples = datasets.fairface(root, "val").samples
+    groups = age_group_of([sample.age_group[0] for sample in samples if sample.age_group])
+    for model, guesses in contestants.describe([sample.path for sample in samples], chips=True).items():
+        ages = estimated_ages(guesses)
+        right = (age_group_of(ages) == groups) & ~np.isnan(ages)
+        report.add("accuracy", "FairFace age group, %", model, 100 * right.mean())
+        report.add("accuracy", "FairFace gender, %", model, 100 * _genders(guesses, samples).mean())
 
 
 def adience(root: Path, contestants: Contestants, report: Report) -> None:
@@ -95,6 +106,7 @@ def _ages(name: str, model: str, guesses: Guesses, ages: Floats, report: Report)
     for title, chosen in ({"all": ages >= 0} | bands).items():
         if title in bands:
             report.add("bands", f"{name}, {title}: MAE", model, errors[chosen].mean())
+            report.add("biases", f"{name}, {title}", model, np.nanmean((estimated_ages(guesses) - ages)[chosen]))
         if np.any(low < high):
             inside = ((low <= ages) & (ages <= high))[chosen]
             report.add("ranges", f"{name}, {title} ({chosen.sum()} faces)", model, 100 * inside.mean())

@@ -1,5 +1,6 @@
 """Who is who."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,18 @@ def fgnet(root: Path, contestants: Contestants, report: Report) -> None:
         report.roc("FG-NET", model, (identities @ identities.T)[pairs], (people[:, None] == people)[pairs])
 
 
+def rof(root: Path, contestants: Contestants, report: Report) -> None:
+    """Seek each covered face among the first plain photos of all the people."""
+    gallery = list({sample.person: sample for sample in reversed(testsets.rof(root, "neutral"))}.values())
+    people = np.array([sample.person for sample in gallery])
+    enrolled = contestants.describe([sample.path for sample in gallery])
+    for part, title in (("sunglasses", "sunglasses"), ("masked", "masks")):
+        probes = [sample for sample in testsets.rof(root, part) if sample.person in people]
+        for model, guesses in contestants.describe([sample.path for sample in probes]).items():
+            right = _is_nearest(vectors(guesses) @ vectors(enrolled[model]).T, [s.person for s in probes], people)
+            report.add("accuracy", f"ROF rank-1, {title}, %", model, 100 * right.mean())
+
+
 def by_folds(cosines: Floats, matching: NDArray[np.bool_], folds: Indices) -> float:
     """Each fold is judged by the threshold that is best on the others."""
     right = np.where(matching, cosines >= THRESHOLDS, cosines < THRESHOLDS)
@@ -40,6 +53,13 @@ def by_folds(cosines: Floats, matching: NDArray[np.bool_], folds: Indices) -> fl
 
 def rank_one(identities: Floats, people: NDArray[Any]) -> float:
     """Each photo is sought among all the others."""
-    cosines = np.nan_to_num(identities @ identities.T, nan=-2)
-    np.fill_diagonal(cosines, -2)
-    return float(np.mean((people[cosines.argmax(axis=1)] == people) & (cosines.max(axis=1) > -2)))
+    cosines = identities @ identities.T
+    np.fill_diagonal(cosines, np.nan)
+    return float(_is_nearest(cosines, people, people).mean())
+
+
+def _is_nearest(cosines: Floats, sought: Sequence[object] | NDArray[Any], gallery: NDArray[Any]) -> NDArray[np.bool_]:
+    """Tell for each row whether its greatest cosine is to its own person. A row of NaN is a missed face."""
+    nearest = gallery[np.nan_to_num(cosines, nan=-2).argmax(axis=1)]
+    right: NDArray[np.bool_] = (nearest == sought) & ~np.isnan(cosines).all(axis=1)
+    return right

@@ -1,6 +1,7 @@
 """The figures and curves of one run, sorted into tables and plots."""
 
 from collections import defaultdict
+from typing import SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,7 +31,7 @@ class Report:
         self._tables: dict[str, dict[str, dict[str, object]]] = defaultdict(dict)
         self.curves: Curves = defaultdict(dict)
 
-    def add(self, table: str, measure: str, model: str, value: float) -> None:
+    def add(self, table: str, measure: str, model: str, value: SupportsFloat) -> None:
         row = self._tables[table].setdefault(measure, {"measure": measure})
         row[model] = value if isinstance(value, int) else round(float(value), 2)
 

@@ -34,6 +34,7 @@ def compare(first: Path, second: Path, third: Path | None, detector: str, model:
         chance = analyzer.child_of(*people)
         answer: dict[str, object] = {"child_of": chance}
         lines = [f"Child of these two: {chance:.0%}"]
+        priors = "The chance is for a child who was as likely as not to be theirs."
     else:
         found = analyzer.compare(*people)
         answer = vars(found) | {"relation": found.relation}
@@ -42,9 +43,11 @@ def compare(first: Path, second: Path, third: Path | None, detector: str, model:
             f"Related: {found.related:.0%}",
             f"If related, perhaps: {found.relation}",
         ]
+        one_in = round(1 / analyzer.spec.calibration.get("same_person_prior", 0.5))
+        priors = f"The chances assume that 1 in {one_in} such pairs is one person, and that 1 in 2 is related."
     if as_json:
         return print_json([answer])
-    print(*lines, f"\nThe chances are for a pair that was as likely as not. {CAUTION}", sep="\n")
+    print(*lines, f"\n{priors}", CAUTION, sep="\n")
 
 
 @click.command()

@@ -18,10 +18,10 @@ Someone = Face | Sequence[Face]
 
 @dataclass(frozen=True)
 class Comparison:
-    """Probabilities, for a pair that was as likely as not beforehand."""
+    """Probabilities, calibrated against strangers of the same look, gender and age."""
 
-    same_person: float
-    related: float  # a likeness is a suggestion, never evidence
+    same_person: float  # Its prior is the model's `same_person_prior`.
+    related: float  # Its prior is even. A likeness is a suggestion, never evidence.
     relations: dict[str, float]  # if they are related: each of the eleven ways
 
     @property
@@ -53,13 +53,13 @@ def birth_gap(first: Sequence[Face], second: Sequence[Face]) -> tuple[float, flo
     dated = [[face for face in person if face.taken] for person in (first, second)]
     shared = {face.picture for face in first} & {face.picture for face in second} - {None}
     together = [[face for face in person if face.picture in shared] for person in (first, second)]
-    people, variance = (dated, 0) if all(dated) else (together, 0) if shared else ([first, second], UNDATED**2)
+    people, variance = (dated, 0.0) if all(dated) else (together, 0.0) if shared else ([first, second], UNDATED**2)
     births = []
     for faces in people:
         variances = age_variance(np.array([np.ptp(face.age_range) for face in faces]))
         years = [(fractional_year(face.taken) if face.taken and people is dated else 0) - face.age for face in faces]
         births.append(np.average(years, weights=1 / variances))
-        variance += variances.min()
+        variance += float(variances.min())
     return float(births[1] - births[0]), float(variance)
 
 
