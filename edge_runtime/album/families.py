@@ -9,7 +9,7 @@ import numpy as np
 
 from edge_runtime.album.catalogue import AMONG, Catalogue, Who, listed
 from edge_runtime.album.circle import Circle, Sightings
-from edge_runtime.album.people import AGE, FACES, SHOWN
+from edge_runtime.album.people import AGE, FACES, SHOWN, stale_faces
 from edge_runtime.album.relations import Relation, said
 from edge_runtime.album.tree import SURE, Link, Tree
 from edge_runtime.arrays import sigmoid
@@ -120,7 +120,13 @@ class Families(Catalogue):
         return sorted(zip(families, scores, strict=True), key=lambda each: -each[1])
 
     def _model(self) -> ModelSpec:
-        return ModelSpec.load(self.last_settings()[0])
+        """Return the model of the last scan. If it has a new version, the faces are first described by that."""
+        model = ModelSpec.load(self.last_settings()[0])
+        if stale_faces(self.database, model.id):
+            from edge_runtime.album.renewing import catch_up  # It loads the models.
+
+            catch_up(self.database, model)
+        return model
 
     def _described(self, person: Who) -> list[Face]:
         """Their clearest faces, with the birth date and the gender that the user gave."""

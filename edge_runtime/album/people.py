@@ -87,3 +87,8 @@ def summarise(faces: Sequence[Row], born: str | None) -> dict[str, object]:
         "cover": ids[quality.argmax()],
         "best_photo": paths[quality.argmax()],
     }
+
+
+def stale_faces(database: Database, model: str) -> list[int]:
+    """Return the faces that another model described, and that have a stored picture to be described again from."""
+    return database.ids("SELECT id FROM faces JOIN crops ON face = id WHERE model < ?1 OR model > ?1", model)

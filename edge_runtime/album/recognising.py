@@ -1,6 +1,5 @@
 """Who is in a picture that is not in the library."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +7,9 @@ import numpy as np
 from edge_runtime.album import births
 from edge_runtime.album.catalogue import Catalogue, StoredFace
 from edge_runtime.album.clustering import Groups
-from edge_runtime.album.grouping import group_faces, load_album
-from edge_runtime.album.progress import scan_lock
-from edge_runtime.album.renewing import renew_faces
+from edge_runtime.album.grouping import load_album
+from edge_runtime.album.people import stale_faces
+from edge_runtime.album.renewing import catch_up
 from edge_runtime.faces.analyzer import FaceAnalyzer, open_media
 from edge_runtime.faces.detection import best_pairs
 from edge_runtime.faces.face import Face
@@ -22,10 +21,8 @@ from edge_runtime.photo.dates import fractional_year
 class Recogniser:
     def __init__(self, library: Catalogue, model: ModelSpec) -> None:
         database = library.database
-        if not database.run("SELECT 1 FROM faces WHERE model = ? LIMIT 1", model.id):
-            with scan_lock(library.path):
-                renew_faces(database, model.id, partial(FaceAnalyzer, 1, model.path), None, progress=True)
-                group_faces(database, model)
+        if stale_faces(database, model.id):
+            catch_up(database, model)
         album = load_album(database, model)
         known = np.flatnonzero(album.people)
         self._people, self._linker, self._baseline = album.people[known], album.linker.among(known), album.baseline

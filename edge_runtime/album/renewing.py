@@ -1,6 +1,7 @@
 """Describe a library's faces again when the model changes. They keep their ids, people and corrections."""
 
 from collections.abc import Callable
+from functools import partial
 from sqlite3 import Row
 
 import numpy as np
@@ -8,18 +9,34 @@ from tqdm import tqdm
 
 from edge_runtime.album.crops import decode
 from edge_runtime.album.database import Database
+from edge_runtime.album.grouping import group_faces
+from edge_runtime.album.people import stale_faces
+from edge_runtime.album.progress import scan_lock, scan_progress
 from edge_runtime.album.storing import description
 from edge_runtime.faces.analyzer import FaceAnalyzer
 from edge_runtime.faces.detection import Detection
 from edge_runtime.faces.face import Face
+from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.parallel import map_on_threads
+
+
+def catch_up(database: Database, model: ModelSpec) -> None:
+    """Describe and group the faces of an earlier model again, so that a question after an upgrade has an answer.
+
+    A running scan does that itself, so it is waited for only while it has described no face yet.
+    """
+    if scan_progress(database) and database.run("SELECT 1 FROM faces WHERE model = ? LIMIT 1", model.id):
+        return
+    with scan_lock(database.path):
+        renew_faces(database, model.id, partial(FaceAnalyzer, 1, model.path), None, progress=True)
+        group_faces(database, model)
 
 
 def renew_faces(
     database: Database, model: str, make_analyzer: Callable[[], FaceAnalyzer], workers: int | None, progress: bool
 ) -> None:
     """From their stored crops, so the photos need not be within reach."""
-    stale = database.ids("SELECT id FROM faces JOIN crops ON face = id WHERE model < ?1 OR model > ?1", model)
+    stale = stale_faces(database, model)
     rows = (
         database.run("SELECT id, landmarks, jpeg FROM faces JOIN crops ON face = id WHERE id = ?", id) for id in stale
     )
