@@ -68,7 +68,8 @@ def main(context: click.Context) -> None:
 @frozen_graph
 @click.pass_obj
 def time_networks(scratch: Path, savchenko: Path) -> None:
-    save("latency", rows := latency.measure(savchenko, scratch))
+    rows = latency.measure(savchenko, scratch)
+    save("latency_dot" if latency.has_int8_dot_product() else "latency", rows)
     plots.draw_latency(rows)
     plots.draw_tradeoff(load("accuracy"), latency.by_model(rows))
 

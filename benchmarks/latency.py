@@ -9,6 +9,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from benchmarks import savchenko
 from benchmarks.results import Rows
+from edge_runtime.device.system import describe_device
 from edge_runtime.device.timing import interleaved
 from edge_runtime.faces.align import CROP_SIZE
 from edge_runtime.inference.manifest import ModelSpec
@@ -39,6 +40,11 @@ def measure(frozen_graph: Path, scratch: Path) -> Rows:
             }
         )
     return rows
+
+
+def has_int8_dot_product() -> bool:
+    """Tell whether this processor has the instruction that makes int8 several times as fast as float."""
+    return any(feature in describe_device() for feature in ("vnni", "asimddp"))
 
 
 def job(file: Path) -> Callable[[], object]:

@@ -71,11 +71,9 @@ def _cached_features(teacher: Path, crops: list[Crop], cache: Path) -> Floats:
     if not file.exists():
         tensors = wire(read_onnx(teacher))
         network = inference_copy(keras.Model(tensors["face"], {"features": tensors["embedding"]}))
+        answers = predict(network, [crop.pixels for crop in crops])
         cache.mkdir(parents=True, exist_ok=True)
-        np.save(
-            partial := file.with_suffix(".partial.npy"),
-            predict(network, [crop.pixels for crop in crops])["features"][:, 0, 0],
-        )
+        np.save(partial := file.with_suffix(".partial.npy"), answers["features"][:, 0, 0])
         partial.replace(file)
     features: Floats = np.load(file)
     return features / np.linalg.norm(features, axis=1).mean()

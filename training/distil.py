@@ -65,10 +65,10 @@ class Ensemble:
         self._mentors = [inference_copy(mentor) for mentor in mentors]
         answers = [mentor.predict(probes, verbose=0) for mentor in mentors]
         self._maps, self.embeddings = {}, {}
-        for name, (size, _) in OUTPUTS.items():
+        for name, output in OUTPUTS.items():
             joined = np.hstack([each[name] for each in answers])
             scales = np.concatenate([np.full(each[name].shape[1], np.linalg.norm(each[name])) for each in answers])
-            directions = np.linalg.svd(joined / scales, full_matrices=False).Vh[:size].T / scales[:, None]
+            directions = np.linalg.svd(joined / scales, full_matrices=False).Vh[: output.size].T / scales[:, None]
             directions = directions @ random_turn(directions.shape[1], seed)
             self._maps[name] = (directions / (joined @ directions).std()).astype(np.float32)
             self.embeddings[name] = joined @ self._maps[name]

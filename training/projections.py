@@ -101,17 +101,24 @@ def fit_map(
     seed: int,
     present: Floats | None = None,
 ) -> LinearMap:
-    """Fit the output `name`, whose values get a variance of one. Refining the `present` kernel is tried too."""
+    """Fit the output `name`, whose values get a variance of one.
+
+    The `present` kernel is refined. It is replaced only where there are look-alike strangers to judge a new one by,
+    because it damps what they share.
+    """
+    populations = lookalike_populations(held_out.samples)
     centre = train.features.mean(axis=0)
     pairs = _pairs(name, train.samples, relations)
-    starts = [np.eye(len(centre), dtype=np.float32)] + ([] if present is None else [present])
+    starts: list[Floats] = [np.eye(len(centre), dtype=np.float32)] if present is None or populations else []
+    if present is not None:
+        starts.append(present)
     kernels = [
         start @ kernel
         for start in starts
         for kernel in _candidates(unit((train.features - centre) @ start), train.samples, pairs, OUTPUTS[name])
     ]
     judges = _pairs(name, held_out.samples, relations)
-    strangers = [judges.strangers, *(population.pairs for population in lookalike_populations(held_out.samples))]
+    strangers = [judges.strangers, *(population.pairs for population in populations)]
 
     def merit(kernel: Floats) -> float:
         vectors = unit((held_out.features - centre) @ kernel)

@@ -51,7 +51,6 @@ def _train_faces(run: Run) -> keras.Model:
         if stage in recipe.schedules:
             network = tune(network, corpus, augment, run, stage)
     if "distil" in recipe.schedules:
-        save_network(network, run.checkpoint("tuned"))
         network = fit_projections(network, corpus, recipe.seed)
         equalise(network, augment.unlabelled(np.random.default_rng(recipe.seed), 128))
     return network
