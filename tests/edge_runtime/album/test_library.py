@@ -86,7 +86,8 @@ def test_a_released_library_comes_over_to_the_new_model_with_every_correction(fi
     def said(library):
         queries = (
             "SELECT id, name, hidden, born, gender FROM people WHERE kept",
-            "SELECT id, person, placed, state FROM faces",
+            "SELECT faces.id, person FROM faces JOIN people ON people.id = person WHERE kept",
+            "SELECT id, placed, state FROM faces",
             "SELECT * FROM refusals",
             "SELECT * FROM relations",
             "SELECT * FROM history",

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
-from edge_runtime import FaceAger, KinlensError, Library, PhotoError, organize
+from edge_runtime import FaceAger, FaceAnalyzer, KinlensError, Library, PhotoError, organize
 from edge_runtime.faces.ageing.atlas import EYES, Raster, levels, logarithm
 from edge_runtime.faces.ageing.prototypes import Prototypes
-from tests.helpers import ALBUM, collage, example
+from tests.helpers import ALBUM, ROOT, collage, example
 
 
 @pytest.fixture(scope="module")
@@ -21,16 +21,22 @@ def ager():
 
 
 @pytest.fixture(scope="module")
+def judge():
+    """The released network stays the same when the shipped one is trained further, so only the pictures are tested."""
+    return FaceAnalyzer(model=ROOT / "tests/released/default.tflite")
+
+
+@pytest.fixture(scope="module")
 def sitters(ager):
     return {name: ager.choose(ALBUM / f"{name}.jpg") for name in ("collins", "biden", "obama-portrait")}
 
 
 @pytest.mark.parametrize("name", ["collins", "biden", "obama-portrait"])
-def test_both_directions_keep_the_person_and_their_skin(ager, analyzer, sitters, name):
+def test_both_directions_keep_the_person_and_their_skin(ager, judge, sitters, name):
     sitter, ages = sitters[name], []
-    (before,) = analyzer.analyze(sitter.pixels)
+    (before,) = judge.analyze(sitter.pixels)
     for to in (8, 30, 80):
-        (after,) = analyzer.analyze(pixels := ager.age(sitter, to).pixels)
+        (after,) = judge.analyze(pixels := ager.age(sitter, to).pixels)
         ages.append(after.age)
         assert after.identity @ before.identity > 0.5
         tones = [Prototypes().atlas.tone(each.look) for each in (sitter, ager.choose(pixels))]
@@ -88,7 +94,7 @@ def test_any_age_tilt_turn_and_size_at_the_edge_of_a_photo(ager, to, tilt, quart
     assert result.shape == pixels.shape and np.abs(result.astype(int) - pixels).mean() < 15
 
 
-def test_a_child_and_a_guided_face_take_after_the_other_one(ager, analyzer, sitters):
+def test_a_child_and_a_guided_face_take_after_the_other_one(ager, analyzer, judge, sitters):
     def identity(pixels):
         return analyzer.analyze(pixels)[0].identity
 
@@ -97,7 +103,7 @@ def test_a_child_and_a_guided_face_take_after_the_other_one(ager, analyzer, sitt
     for make in (lambda father: ager.child(father, mother), lambda father: ager.age(mother, 70, like=father)):
         likeness = np.array([identity(make(father).pixels) for father in fathers]) @ theirs.T
         assert (likeness.argmax(axis=0) == [0, 1]).all()
-    assert analyzer.analyze(ager.child(mother, fathers[1], 6, "male").pixels)[0].age < 16
+    assert judge.analyze(ager.child(mother, fathers[1], 6, "male").pixels)[0].age < 16
 
 
 @pytest.mark.parametrize("age", [-1, 101, float("nan")])
