@@ -98,7 +98,7 @@ def shapes(run: Run, savchenko: Path) -> Rows:
     pairs, rows = same_person_pairs([crop.sample for crop in crops]), Rows()
     peer, wanted = job(savchenko), list[Floats]()
     for crop, size, cost in SHAPES:
-        tensors = wire(prune(with_view(teacher, crop, size), probes, cost, 0)[0])
+        tensors = wire(prune(with_view(teacher, crop, size), probes, cost, 0))
         network, file = keras.Model(tensors["face"], {"embedding": tensors["embedding"]}), run.folder / "shape.tflite"
         found = predict(network, [each.pixels for each in crops])["embedding"][:, 0, 0]
         wanted = wanted or [found]

@@ -10,7 +10,7 @@ from edge_runtime.faces.ages import median_ages
 from edge_runtime.faces.align import CROP_SIZE
 from export.calibration import fit_curve, fit_gender_slopes, fit_stretches
 from export.families import fit_kinship
-from export.strangers import fit_related, fit_same_person
+from export.strangers import album_with_strangers, fit_related, fit_same_person
 from export.subject import Answers
 from training.augment import Augmenter
 from training.crops import load_corpus
@@ -47,7 +47,7 @@ class FaceSubject:
         labels = [(crop.sample.age, crop.sample.male) for crop in crops + degraded]
         self._ages, self._males = np.array(labels, float).T
         self._aged, self._gendered = np.flatnonzero(~np.isnan(self._ages)), np.flatnonzero(~np.isnan(self._males))
-        self._people = {place: sample.person for place, sample in enumerate(samples) if sample.person}
+        self._album = album_with_strangers(samples, self._populations)
         pairs = {"identity": same_person_pairs(samples), "kinship": related_pairs(samples, corpus.relations)}
         self._relatives = pairs["kinship"].matching
         self._pairs = {output: each for output, each in pairs.items() if len(each.strangers) >= ENOUGH}
@@ -91,8 +91,8 @@ class FaceSubject:
             fitted |= fit_kinship(answers, self._samples, self._relations, fitted, lookalike_margin)
         if pairs := self._pairs.get("identity"):
             fitted |= fit_same_person(unit(answers["identity"]), pairs, self._relatives, self._populations)
-            identities, people = unit(answers["identity"][list(self._people)]), list(self._people.values())
-            ages = median_ages(answers["age"][list(self._people)])
+            identities, people = unit(answers["identity"][list(self._album)]), list(self._album.values())
+            ages = median_ages(answers["age"][list(self._album)])
             scores = np.array([grouping_score(identities, ages, people, each) for each in GROUPING_THRESHOLDS])
             fitted["grouping_threshold"] = GROUPING_THRESHOLDS[scores == scores.max()].max()
         return {name: np.round(np.array(value, float), 4).tolist() for name, value in fitted.items()}

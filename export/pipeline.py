@@ -13,6 +13,7 @@ from export.checks import check_drift, check_int8, interface
 from export.convert import float_file, int8_file
 from export.detector import DetectorSubject
 from export.faces import CALIBRATED, FaceSubject
+from export.kernels import with_small_kernels
 from export.quantize import train_quantized
 from export.subject import Subject, answer
 from training.checkpoint import load_network
@@ -23,11 +24,13 @@ FORMS = {"float": "float", "ptq": "post-training int8", "qat": "QAT int8"}
 
 def export(run: Run, output: Path) -> Path:
     """All three forms go to the run's `forms` folder, for comparing. `output` gets the QAT one, if it passes."""
-    recipe, network = run.recipe, load_network(run.network)
+    recipe = run.recipe
     subject: Subject = DetectorSubject(run) if recipe.kind == "detector" else FaceSubject(run)
+    typical = subject.draw(np.random.default_rng(recipe.seed), 128)
+    network = with_small_kernels(load_network(run.network), typical)
     contents = {
         "float": float_file(network, subject.size),
-        "ptq": int8_file(network, subject.size, subject.draw(np.random.default_rng(recipe.seed), 128)),
+        "ptq": int8_file(network, subject.size, typical),
         "qat": int8_file(train_quantized(network, subject.draw, subject.imitation, run), subject.size),
     }
     check_int8(contents["qat"])

@@ -1,12 +1,13 @@
 """Calibrate `same_person` and `related` against the hardest negatives: look-alike strangers, and relatives."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from edge_runtime.arrays import Floats, Indices
 from export.calibration import fit_curve
+from training.datasets import Sample
 from training.lookalikes import Population
 from training.pairs import Pairs, pair_cosines
 
@@ -41,6 +42,16 @@ def fit_related(kinships: Floats, pairs: Pairs, populations: Sequence[Population
     slope, midpoint = fit_curve(*Pairs(pairs.matching, negatives).cosines(kinships))
     threshold = _raised(midpoint, kinships, populations, MAX_RELATED, MAX_RELATED)
     return {"related_slope": slope, "related_threshold": threshold}
+
+
+def album_with_strangers(samples: Sequence[Sample], populations: Sequence[Population]) -> dict[int, Hashable]:
+    """Return who is at each place of `samples`, for an album of all the known people and as many faces of look-alikes.
+
+    Among strangers drawn at random, too low a threshold for grouping would merge no one and so seem the best.
+    """
+    people: dict[int, Hashable] = {place: sample.person for place, sample in enumerate(samples) if sample.person}
+    strangers = np.unique(_sample(populations, len(people) // 2)).tolist()
+    return {place: place for place in strangers} | people
 
 
 def _sample(populations: Sequence[Population], count: int) -> Indices:

@@ -5,6 +5,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 from PIL import Image
+from safetensors.numpy import save_file
 
 
 class Graph:
@@ -55,6 +56,22 @@ def tiny_yunet(path):
     for width in [8] * 17 + [1] * 3 + [4] * 3 + [1] * 3 + [10] * 3:
         x = g.conv(g.conv(x, 8, width), 1, width, 3)
     return g.save(path, x)
+
+
+def tiny_siglip(path, width=128, patch_side=16, grid=14):
+    """One block with two heads, under the published names."""
+    rng = np.random.default_rng(0)
+    block = "encoder.layers.0"
+    shapes = {f"{block}.self_attn.{part}_proj": (width, width) for part in ("q", "k", "v", "out")}
+    shapes |= {f"{block}.mlp.fc1": (2 * width, width), f"{block}.mlp.fc2": (width, 2 * width)}
+    shapes["embeddings.patch_embedding"] = (width, 3, patch_side, patch_side)
+    weights = {f"{name}.weight": rng.normal(0, np.prod(shape[1:]) ** -0.5, shape) for name, shape in shapes.items()}
+    weights |= {f"{name}.bias": rng.normal(0, 0.1, shape[0]) for name, shape in shapes.items()}
+    for norm in (f"{block}.layer_norm1", f"{block}.layer_norm2", "post_layernorm"):
+        weights |= {f"{norm}.weight": rng.uniform(0.5, 1.5, width), f"{norm}.bias": rng.normal(0, 0.1, width)}
+    weights["embeddings.position_embedding.weight"] = rng.normal(0, 0.5, (grid**2, width))
+    save_file({f"vision_model.{name}": np.float32(values) for name, values in weights.items()}, path)
+    return path
 
 
 def drawn_face(rng, age, male, pattern):

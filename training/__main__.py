@@ -19,15 +19,27 @@ from training.recipe import Recipe, Run
     help="An ONNX or .espdl file to learn from. Of several, the first is also the one to start from.",
 )
 @click.option(
+    "--age-teacher",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="SigLIP's model.safetensors, to learn age and gender from. [default: the first --teacher]",
+)
+@click.option(
     "--start",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A face network's checkpoint to carry on from, in place of distilling a new one.",
+    help="A face network's checkpoint to carry on from, in place of building a new one.",
 )
 @click.option("--run", "folder", type=click.Path(file_okay=False, path_type=Path), help="[default: runs/RECIPE]")
-def main(recipe: str, data: Path, teachers: tuple[Path, ...], start: Path | None, folder: Path | None) -> None:
+def main(
+    recipe: str,
+    data: Path,
+    teachers: tuple[Path, ...],
+    age_teacher: Path | None,
+    start: Path | None,
+    folder: Path | None,
+) -> None:
     """Train by RECIPE: default, fast, group, own, or a TOML file. The same command resumes a run."""
     loaded = Recipe.load(recipe)
-    run = Run(folder or Path("runs", loaded.name), loaded, data, teachers, start)
+    run = Run(folder or Path("runs", loaded.name), loaded, data, teachers, start, age_teacher)
     from training.train import train  # TensorFlow takes seconds to load
 
     train(run)

@@ -14,6 +14,7 @@ from training.occlusion import wear_glasses, wear_mask
 
 LUMA = np.array([0.299, 0.587, 0.114])
 BLENDED = 0.35  # the share of unlabelled faces that are a blend of two, and so a person never seen before
+FILLED = 0.7
 # These are the shares of faces that are given each hardship.
 MASKED = 0.11
 IN_SUNGLASSES = 0.13
@@ -44,19 +45,22 @@ class Augmenter:
 
     def __call__(self, crop: Crop, rng: np.random.Generator, occlude: bool = False) -> Pixels:
         """Return the face, 112 x 112 x 3, as another photo might show it. With `occlude`, some faces are covered."""
-        pixels = self.fill_border(crop.pixels, rng) if rng.random() < 0.7 else crop.pixels[..., :3]
-        pixels = jitter(self._occlude(pixels, rng) if occlude else pixels, rng)
-        light = rng.choice([as_old_print, darken, recolour], p=[OLD_PRINT, DARK, 1 - OLD_PRINT - DARK])
-        return degrade(light(pixels, rng), rng)
+        pixels = self.framed(crop, rng)
+        return photographed(jitter(self.occlude(pixels, rng) if occlude else pixels, rng), rng)
 
-    def _occlude(self, pixels: Pixels, rng: np.random.Generator) -> Pixels:
-        """Landmarks are less exact on a covered face, so it is jittered once more."""
+    def framed(self, crop: Crop, rng: np.random.Generator) -> Pixels:
+        """Return the crop's colours. Most times, what lies beyond its photo is filled in."""
+        return self.fill_border(crop.pixels, rng) if rng.random() < FILLED else crop.pixels[..., :3]
+
+    def occlude(self, pixels: Pixels, rng: np.random.Generator) -> Pixels:
+        """Return some faces covered, and the rest as they are. Landmarks are less exact on a covered face."""
         chance = rng.random()
         if chance < MASKED:
             real = self._masked[rng.integers(len(self._masked))] if self._masked and rng.random() < 0.4 else None
-            return jitter(wear_mask(pixels, rng, real.pixels[..., :3] if real else None), rng, strength=0.8)
+            masked = wear_mask(pixels, rng, real.pixels[..., :3] if real else None)
+            return moved(masked, draw_jitter(rng, strength=0.8, mirrored=0))
         if chance < MASKED + IN_SUNGLASSES:
-            return jitter(wear_glasses(pixels, rng, tinted=True), rng, strength=0.5)
+            return moved(wear_glasses(pixels, rng, tinted=True), draw_jitter(rng, strength=0.5, mirrored=0))
         if chance < MASKED + IN_SUNGLASSES + IN_GLASSES:
             return wear_glasses(pixels, rng, tinted=False)
         return pixels
@@ -75,17 +79,32 @@ def blend(first: Pixels, second: Pixels, rng: np.random.Generator) -> Pixels:
     return cast(Pixels, cv2.blendLinear(first, second, share, 1 - share))
 
 
-def jitter(pixels: Pixels, rng: np.random.Generator, strength: float = 1) -> Pixels:
-    """The errors of alignment, and a mirror."""
+def jitter(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+    """Return the face with the errors of alignment, and perhaps in a mirror."""
+    return moved(pixels, draw_jitter(rng))
+
+
+def draw_jitter(rng: np.random.Generator, strength: float = 1, mirrored: float = 0.5) -> Floats:
+    """Return a 2 x 3 matrix with the errors of alignment. `mirrored` is the chance that it also swaps the sides."""
     middle = (CROP_SIZE - 1) / 2
     degrees = rng.normal(0, 3 * strength)
     zoom = np.exp(rng.normal(0, 0.035 * strength))
     matrix = cast(Floats, cv2.getRotationMatrix2D((middle, middle), degrees, zoom))
     matrix[:, 2] += rng.normal(0, 1.5 * strength, 2)
-    if rng.random() < 0.5:
+    if rng.random() < mirrored:
         matrix[0] = np.array([0, 0, 2 * middle]) - matrix[0]
+    return matrix
+
+
+def moved(pixels: Pixels, matrix: Floats) -> Pixels:
     size = (CROP_SIZE, CROP_SIZE)
     return cast(Pixels, cv2.warpAffine(pixels, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE))
+
+
+def photographed(pixels: Pixels, rng: np.random.Generator) -> Pixels:
+    """Return the face in other light, through another camera."""
+    light = rng.choice([as_old_print, darken, recolour], p=[OLD_PRINT, DARK, 1 - OLD_PRINT - DARK])
+    return degrade(light(pixels, rng), rng)
 
 
 def recolour(pixels: Pixels, rng: np.random.Generator) -> Pixels:

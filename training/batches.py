@@ -52,7 +52,7 @@ class LabelledBatches:
 
         # A teacher sees the mask on a face that really wears one, so its anchor would teach the wrong thing.
         usable = np.array([not sample.masked for sample in samples]) if anchors else ~np.isnan(self._males)
-        chances = _chances(self._age_bounds, usable, AGELESS_FOR_TRUNK if anchors else AGELESS_FOR_BRANCH)
+        chances = draw_chances(self._age_bounds, usable, AGELESS_FOR_TRUNK if anchors else AGELESS_FOR_BRANCH)
         self._cumulative_chances = np.cumsum(chances)
 
         self._faces: dict[str, list[int]] = defaultdict(list)
@@ -118,7 +118,7 @@ class LabelledBatches:
         )
 
 
-def _chances(age_bounds: Floats, usable: NDArray[np.bool_], ageless_share: float) -> Floats:
+def draw_chances(age_bounds: Floats, usable: NDArray[np.bool_], ageless_share: float) -> Floats:
     """Return how often to draw each face. Rare ages come more often, and of the ageless only the `usable` come."""
     aged = ~np.isnan(age_bounds[:, 0])
     youngest, oldest = age_bounds[aged].clip(0, OLDEST).T[..., None]

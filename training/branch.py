@@ -5,6 +5,7 @@ A recogniser learns to ignore age, so the branch also reads the middle of the tr
 
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 import tf_keras as keras
 
@@ -13,6 +14,9 @@ from edge_runtime.errors import KinlensError
 from edge_runtime.faces.ages import OLDEST
 from training.losses import Outputs
 from training.recipe import Recipe
+
+BRANCH_OUTPUTS = {"age": OLDEST + 1, "gender": 1}  # These are logits: one for each year, and one for male.
+HUMAN_WIDTH = 32
 
 
 def taps(trunk: dict[str, tf.Tensor]) -> list[tf.Tensor]:
@@ -58,8 +62,23 @@ def add_branch(trunk: dict[str, tf.Tensor], probes: Floats, recipe: Recipe) -> O
         kernel, samples = layer.get_weights()[0], seen[layer.name].numpy().reshape(-1, layer.input.shape[-1])
         kernel /= (samples @ kernel[0, 0]).std()
         layer.set_weights([kernel, -samples.mean(axis=0) @ kernel[0, 0]])
-    sizes = {"age": OLDEST + 1, "gender": 1}
-    return {name: keras.layers.Flatten(name=name)(conv(x, name, size, None)) for name, size in sizes.items()}
+    return {name: keras.layers.Flatten(name=name)(conv(x, name, size, None)) for name, size in BRANCH_OUTPUTS.items()}
+
+
+def add_human_output(embedding: tf.Tensor, features: Floats) -> tf.Tensor:
+    """Return the logit that the crop shows a human face. `features` are some values of the embedding.
+
+    It reads the trunk, so it still holds after the branch alone has learnt from a user's photos.
+    """
+    start = keras.initializers.RandomNormal(0, 1 / np.linalg.norm(features, axis=1).mean())
+    hidden = keras.layers.Conv2D(HUMAN_WIDTH, 1, activation="relu", kernel_initializer=start, name="human_hidden")
+    logit = keras.layers.Conv2D(1, 1, name="human_logit")
+    return keras.layers.Flatten(name="human")(logit(hidden(embedding)))
+
+
+def embedding_of(network: keras.Model) -> tf.Tensor:
+    """Return the end of the trunk, n x 1 x 1 x channels, which the branch and the projections read."""
+    return network.get_layer("branch_embedding").input
 
 
 def split_weights(network: keras.Model) -> tuple[list[tf.Variable], list[tf.Variable]]:

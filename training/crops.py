@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import cv2
@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.errors import KinlensError, PhotoError
-from edge_runtime.faces.align import CROP_SIZE, TEMPLATE, similarity, warp
+from edge_runtime.faces.align import CROP_SIZE, TEMPLATE, similarity, warp, window
 from edge_runtime.faces.finding import FaceCutter
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.photo import Photo
@@ -36,6 +36,7 @@ class Corpus:
     train: list[Crop]
     held_out: list[Crop]
     relations: list[Relation]
+    non_faces: list[Crop] = field(default_factory=list)  # Those for training, and those that are held out.
 
 
 def load_sets(run: Run) -> list[DataSet]:
@@ -54,12 +55,14 @@ def load_corpus(run: Run) -> Corpus:
     crops = []
     for name, data in zip(run.recipe.sets, sets, strict=True):
         crops += _cached_crops([replace(sample, source=name) for sample in data.samples], run.folder / "crops")
-    if all(crop.sample.held_out for crop in crops):
+    faces = [crop for crop in crops if crop.sample.framing != "faceless"]
+    if all(crop.sample.held_out for crop in faces):
         raise KinlensError(f"{run.data} has too few faces: all of them fall in the tenth that is held out")
     return Corpus(
-        train=[crop for crop in crops if not crop.sample.held_out],
-        held_out=[crop for crop in crops if crop.sample.held_out],
+        train=[crop for crop in faces if not crop.sample.held_out],
+        held_out=[crop for crop in faces if crop.sample.held_out],
         relations=[pair for data in sets for pair in data.relations],
+        non_faces=[crop for crop in crops if crop.sample.framing == "faceless"],
     )
 
 
@@ -93,12 +96,22 @@ def _cut(cutter: FaceCutter, sample: Sample) -> list[Pixels]:
         faces = [face for face, _ in cutter.cut(Picture(pixels))]
         if sample.framing == "portrait":
             faces = [faces[main_face([face.box for face in faces], pixels.shape[1::-1])]] if faces else []
-        else:
+        elif sample.framing == "scene":
             faces = [face for face in faces if face.size >= SMALLEST_SCENE_FACE]
         matrices = [similarity(face.keypoints, TEMPLATE) for face in faces]
+        if sample.framing == "faceless":  # The detector's mistakes are few, so any part of the photo joins them.
+            matrices.append(_random_window(pixels))
     inside = np.full(pixels.shape[:2], 255, np.uint8)
     square = (CROP_SIZE, CROP_SIZE)
     return [np.dstack([warp(pixels, m, CROP_SIZE), cv2.warpAffine(inside, m, square)]) for m in matrices]
+
+
+def _random_window(pixels: Pixels) -> Floats:
+    """Return the matrix that cuts a square, of any tilt and size, from the photo. The photo is its seed."""
+    rng = np.random.default_rng(int(pixels.sum()))
+    height, width = pixels.shape[:2]
+    centre = rng.uniform(0.3, 0.7, 2) * (width, height)
+    return window(centre, rng.uniform(0.12, 0.6) * min(width, height), rng.normal(0, 0.5), CROP_SIZE)
 
 
 def main_face(boxes: ArrayLike, size: tuple[int, ...]) -> int:

@@ -13,10 +13,12 @@ from numpy.typing import ArrayLike
 from edge_runtime.arrays import Indices
 from edge_runtime.faces.ages import OLDEST
 
-Framing = Literal["aligned", "portrait", "scene"]  # a ready crop; one face to find; any number of faces
+# A photo is a ready crop, has one face to find, has any number of faces, or has no human face at all.
+Framing = Literal["aligned", "portrait", "scene", "faceless"]
 FIRST_MAN = 7381  # in All-Age-Faces
 LAG_YOUNG = (0, 19)  # LAG says only whether a face is young or adult.
 LAG_ADULT = (18, OLDEST)
+THINGS = ("DogsVsCats", "PhotoArt50", "Houses")
 FAIRFACE_AGE_GROUPS = {
     "0-2": (0, 2),
     "3-9": (3, 9),
@@ -85,6 +87,7 @@ def age_group_of(ages: ArrayLike) -> Indices:
 
 
 def tenth(name: str) -> int:
+    """Return a number from 0 to 9 that depends on the name alone, by which data is split."""
     return int(hashlib.md5(name.encode()).hexdigest(), 16) % 10
 
 
@@ -171,6 +174,20 @@ def rmfd(root: Path) -> DataSet:
     return DataSet(samples, "the Real-World Masked Face Dataset (Wang and others), offered for research")
 
 
+def things_split(root: Path) -> tuple[list[Sample], list[Sample]]:
+    """Return the training and the test photos of cats, dogs, teddy bears and rooms. A fifth are for the test."""
+    samples = [Sample(path, "faceless") for folder in THINGS for path in sorted((root / folder).rglob("*.jpg"))]
+    train = [sample for sample in samples if tenth(sample.path.name) % 5]
+    test = [sample for sample in samples if not tenth(sample.path.name) % 5]
+    return train, test
+
+
+def things(root: Path) -> DataSet:
+    """Read photos of what is not a person. A few show people too, whom the loss on them forgives."""
+    credit = "Dogs vs. Cats (Elson and others), Photo-Art-50 (Wu, Cai and Hall) and Houses (Ahmed and Moustafa)"
+    return DataSet(things_split(root)[0], f"{credit}, offered for research")
+
+
 RESEARCH_SETS: dict[str, Callable[..., DataSet]] = {
-    read.__name__: read for read in (utkface, aaf, fairface, fiw, lag, cfp, wider, rmfd)
+    read.__name__: read for read in (utkface, aaf, fairface, fiw, lag, cfp, wider, rmfd, things)
 }

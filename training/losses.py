@@ -9,6 +9,7 @@ Outputs = dict[str, tf.Tensor]
 
 AGE_GROUPS, OVERLAP = np.array([0, 4, 8, 13, 20, 30, 40, 50, 60, 70, 200], np.float32), 2  # years
 NEAR, FAR = 0.75, 0.25  # cosines
+OWNERS_AMONG_THINGS = 0.003
 EMBEDDING_SHARES = {"identity": 1, "kinship": 0.3}
 
 
@@ -100,6 +101,15 @@ def _cosines(vectors: tf.Tensor) -> tf.Tensor:
 def gender_loss(logits: tf.Tensor, males: tf.Tensor) -> tf.Tensor:
     """Labels are softened, because some are wrong and an unbounded logit wastes int8's range."""
     return 1.5 * _mean_where_known(tf.nn.sigmoid_cross_entropy_with_logits(0.005 + 0.99 * _known(males), logits), males)
+
+
+def human_loss(logits: tf.Tensor, human: tf.Tensor) -> tf.Tensor:
+    """Judge whether each crop is a human face. Some photos of pets show their owners, so no one error costs much."""
+    chance_of_label = tf.sigmoid(logits * (2 * _known(human) - 1))
+    forgiven = tf.where(human == 0, OWNERS_AMONG_THINGS, 1e-4)
+    # The small cost of a large logit keeps it within what int8 can tell apart.
+    losses = -tf.math.log(forgiven + (1 - forgiven) * chance_of_label) + 1e-4 * logits**2
+    return 0.5 * _mean_where_known(losses, human)
 
 
 def _known(labels: tf.Tensor) -> tf.Tensor:

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 MOMENTUM, MEMORY = 0.9, 0.99
-LARGEST_BASIS = 1024  # kernels with a longer side get plain Adam
+LARGEST_BASIS = 512  # kernels with a longer side get plain Adam
 
 
 class Soap:

@@ -44,6 +44,11 @@ def trained_as_copy(network: keras.Model, frozen: Collection[str] = ()) -> Itera
     _copy_weights(copy, network)
 
 
+def normalised(pixels: tf.Tensor) -> tf.Tensor:
+    """Return bytes as the floats that a network takes. A batch travels to the device four times as fast as bytes."""
+    return tf.cast(pixels, tf.float32) / 128 - 1
+
+
 def _has_slow_gradient(layer: keras.layers.Layer) -> bool:
     """In bfloat16, oneDNN is many times slower than in float32 at strided and at large depthwise convolutions."""
     return isinstance(layer, keras.layers.DepthwiseConv2D) and (layer.strides[0] > 1 or layer.kernel_size[0] > 3)

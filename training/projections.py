@@ -18,6 +18,7 @@ import tf_keras as keras
 from sklearn.linear_model import RidgeCV
 
 from edge_runtime.arrays import Floats, Indices, unit
+from training.branch import embedding_of
 from training.crops import Corpus, Crop
 from training.datasets import Relation, Sample
 from training.lookalikes import cohorts, lookalike_populations
@@ -36,14 +37,8 @@ OUTPUTS = {
     "identity": Output(size=256, stress=0, false_accept_rates=(0.003, 0.01, 0.03)),
     "kinship": Output(size=192, stress=0.35, false_accept_rates=(0.15, 0.27, 0.4)),
 }
-REGULARISATIONS = (
-    1000,
-    10,
-    3,
-    1,
-    0.6,
-    0.3,
-)  # The larger, the less the training faces are believed. Held-out ones choose.
+# The larger, the less the training faces are believed. Held-out ones choose.
+REGULARISATIONS = (1000, 10, 3, 1, 0.6, 0.3)
 COHORT_WEIGHT = 6  # What a cohort shares is this many times as unwanted as what a matching pair differs in.
 MIN_COHORT = 30  # With fewer strangers, a cohort's mean is mostly their own looks.
 MAX_COHORT = 150
@@ -69,7 +64,7 @@ class LinearMap(NamedTuple):
 
 def fit_projections(network: keras.Model, corpus: Corpus, seed: int) -> keras.Model:
     """Return the network with both outputs. One that it has is fitted again only if there are pairs enough."""
-    source = network.get_layer("branch_embedding").input
+    source = embedding_of(network)
     outputs = dict(network.output)
     samples = [crop.sample for crop in corpus.train]
     wanted = [
@@ -82,7 +77,7 @@ def fit_projections(network: keras.Model, corpus: Corpus, seed: int) -> keras.Mo
     probe = inference_copy(keras.Model(network.input, {"features": source}))
 
     def describe(crops: list[Crop]) -> Described:
-        crops = [crops[place] for place in representative_faces([crop.sample for crop in crops])]
+        crops = representative_crops(crops)
         features = predict(probe, [crop.pixels for crop in crops])["features"][:, 0, 0]
         return Described([crop.sample for crop in crops], features)
 
@@ -130,15 +125,16 @@ def fit_map(
     return LinearMap(kernel, -centre @ kernel)
 
 
-def representative_faces(samples: Sequence[Sample]) -> list[int]:
-    """Return the places of the faces that a fit needs: a few of each person, and some of each cohort."""
+def representative_crops(crops: Sequence[Crop]) -> list[Crop]:
+    """Return the faces that a fit needs: a few of each person, and some of each cohort."""
+    samples = [crop.sample for crop in crops]
     faces = defaultdict(list)
     for place, sample in enumerate(samples):
         if sample.person:
             faces[sample.person].append(place)
     of_people = {place for own in faces.values() for place in own[:: math.ceil(len(own) / FACES_PER_PERSON)]}
     of_cohorts = {int(place) for own in cohorts(samples).values() for place in own[:: math.ceil(len(own) / MAX_COHORT)]}
-    return sorted(of_people | of_cohorts)
+    return [crops[place] for place in sorted(of_people | of_cohorts)]
 
 
 def projection(name: str, source: tf.Tensor, kernel: Floats, bias: Floats) -> tf.Tensor:

@@ -60,27 +60,25 @@ class Bundle:
         return basis
 
 
-def prune(steps: list[Step], faces: Floats, share: float, seed: int) -> tuple[list[Step], dict[str, Floats]]:
-    """The narrower steps, and for each narrowed step the matrix that takes its old output to its new one."""
+def prune(steps: list[Step], faces: Floats, share: float, seed: int) -> list[Step]:
+    """Return the network narrowed to this share of its running time, as judged on these normalised faces."""
     steps, rng = deepcopy(steps), np.random.default_rng(seed)
     readers, shapes = _measure(steps, faces, rng)
     bundles = _bundles(steps, readers)
     bases = [bundle.ranked_basis() for bundle in bundles]
-    narrowed = {}
     for bundle, ranked, width in zip(bundles, bases, _widths(steps, shapes, bundles, bases, share), strict=True):
         basis = ranked[:, :width]
         if bundle.linear:
             basis = basis @ random_turn(width, seed)
         for step in bundle.members:
             step.weights = [basis.T @ w if step.op == "Depthwise" and w.ndim > 1 else w @ basis for w in step.weights]
-            narrowed[step.name] = basis.astype(np.float32)
         for reader in bundle.readers:
             (kernel, bias), recover = reader.step.weights, reader.refit(basis)
             reader.step.weights = [
                 recover @ kernel,
                 bias + (reader.mean - reader.mean @ basis @ recover) @ kernel[0, 0],
             ]
-    return steps, narrowed
+    return steps
 
 
 def _measure(steps: list[Step], faces: Floats, rng: np.random.Generator) -> tuple[list[Reader], dict[str, list[int]]]:

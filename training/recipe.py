@@ -35,6 +35,8 @@ class Recipe:
     seed: int = 0
     mentor: str | None = None  # a shipped model to imitate, in place of the teachers
     cost: float = 1  # the share of its running time that the trunk is pruned to
+    early_blocks_dropped: int = 0
+    late_blocks_added: int = 0
     crop: int = CROP_SIZE  # the middle of the face that the network looks at ...
     size: int = CROP_SIZE  # ... and what it shrinks that to
     branch: int = 128  # its width
@@ -68,7 +70,8 @@ class Run:
     recipe: Recipe
     data: Path
     teachers: tuple[Path, ...] = ()
-    start: Path | None = None  # A finished network to carry on from, in place of distilling one.
+    start: Path | None = None  # A finished network to carry on from, in place of building a new one.
+    age_teacher: Path | None = None
 
     @property
     def network(self) -> Path:
@@ -83,8 +86,9 @@ class Run:
         file = self.folder / "run.json"
         teachers = [str(teacher.resolve()) for teacher in self.teachers]
         settings = {"recipe": asdict(self.recipe), "data": str(self.data.resolve()), "teachers": teachers}
-        if self.start:
-            settings["start"] = str(self.start.resolve())
+        for name, path in {"start": self.start, "age_teacher": self.age_teacher}.items():
+            if path:
+                settings[name] = str(path.resolve())
         if any(self.folder.rglob("*.npz")) and file.exists() and json.loads(file.read_text()) != settings:
             raise KinlensError(f"{self.folder} holds a run with other settings: choose another --run folder")
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -96,5 +100,5 @@ class Run:
             raise KinlensError(f"{folder} holds no finished run: `python -m training` makes one")
         settings = json.loads((folder / "run.json").read_text())
         teachers = tuple(map(Path, settings["teachers"]))
-        start = Path(settings["start"]) if "start" in settings else None
-        return cls(folder, Recipe.parse(settings["recipe"]), Path(settings["data"]), teachers, start)
+        files = {name: Path(settings[name]) for name in ("start", "age_teacher") if name in settings}
+        return cls(folder, Recipe.parse(settings["recipe"]), Path(settings["data"]), teachers, **files)

@@ -3,7 +3,7 @@
 import tensorflow as tf
 import tf_keras as keras
 
-from training.anchors import aimed_at, own_anchors, teachers_anchors
+from training.anchors import own_anchors
 from training.augment import Augmenter
 from training.batches import LabelledBatch, LabelledBatches
 from training.branch import split_weights
@@ -18,15 +18,10 @@ def tune(network: keras.Model, corpus: Corpus, augment: Augmenter, run: Run, sta
     """Return the network after one stage of learning from labels.
 
     A few thousand people cannot teach recognition. So where the trunk learns too, the loss `keep` holds identity and
-    kinship to their anchors: the teachers' answers if the run has teachers, and else the network's own.
+    kinship to what they were.
     """
     schedule = run.recipe.stage(stage)
-    anchors = None
-    if schedule.trunk and run.teachers:
-        anchors = teachers_anchors(corpus, run)
-        network = aimed_at(anchors, network, corpus)
-    elif schedule.trunk:
-        anchors = own_anchors(network, corpus)
+    anchors = own_anchors(network, corpus) if schedule.trunk else None
     if not (batches := LabelledBatches(corpus, augment, anchors)):
         return network
 

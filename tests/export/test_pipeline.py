@@ -24,8 +24,7 @@ from training.train import train
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    weights = {"keep": 0.5, "groups": 1, "hard_pairs": 0.2}
-    schedules = {"mentor": Schedule(150, 32, 2e-2, 0.2, weights), "distil": Schedule(200, 16, 2e-2, 0.5)}
+    schedules = {"mentor": Schedule(150, 32, 2e-2, 0.2), "distil": Schedule(200, 16, 2e-2, 0.5)}
     schedules |= {"tune": Schedule(5, 16, 1e-4, 0.2), "qat": Schedule(10, 16, 2e-4)}
     recipe = replace(Recipe.load("own"), name="tiny", schedules=schedules, cost=0.99, crop=104, size=96, branch=32)
     run = Run(folder, recipe, drawn_folder(tmp_path_factory.mktemp("faces")), (tiny_recogniser(folder / "tiny.onnx"),))

@@ -7,6 +7,7 @@ from edge_runtime.arrays import unit
 from tests.synthetic import tiny_recogniser
 from training.prune import prune
 from training.rectify import rectify
+from training.student import with_late_blocks, without_blocks
 from training.trunk import read_onnx, wire, with_relu, with_view
 
 FACES = np.random.default_rng(0).uniform(-1, 1, (32, 112, 112, 3)).astype(np.float32)
@@ -39,7 +40,7 @@ def test_pruning_gives_up_the_channels_that_do_nothing(teacher):
     steps = read_onnx(teacher)
     reader = steps[[step.op for step in steps].index("Add") - 1]
     reader.weights[0][:, :, ::2] = 0
-    pruned, _ = prune(steps, FACES, 0.99, seed=0)
+    pruned = prune(steps, FACES, 0.99, seed=0)
     assert pruned[steps.index(reader)].weights[0].shape[2] == 16
     assert (unit(embed(pruned)) * unit(embed(steps))).sum(axis=1).min() > 0.999
 
@@ -50,3 +51,18 @@ def test_a_narrower_view_ignores_the_border(teacher):
     assert np.array_equal(embed(steps, faces=framed), embed(steps))
     framed[:, 12] = 0
     assert not np.array_equal(embed(steps, faces=framed), embed(steps))
+
+
+def test_a_dropped_block_is_one_that_adds_nothing(teacher):
+    steps = read_onnx(teacher)
+    shorter = without_blocks(steps, 1)
+    last_of_block = steps[[step.op for step in steps].index("Add") - 1]
+    last_of_block.weights = [0 * weights for weights in last_of_block.weights]
+    assert len(shorter) == len(steps) - 4
+    assert embed(shorter) == pytest.approx(embed(steps), abs=1e-4)
+
+
+def test_added_blocks_take_part_but_change_little(teacher):
+    steps = read_onnx(teacher)
+    before, after = embed(steps), embed(with_late_blocks(steps, 2, FACES, seed=0))
+    assert 0.01 < np.abs(after - before).mean() / np.abs(before).mean() < 0.3
