@@ -15,3 +15,13 @@ class ModelError(KinlensError):
 
 class LibraryError(KinlensError):
     """A library cannot be opened, or does not hold what was asked for."""
+
+
+def one_line(error: BaseException) -> str:
+    """Return the message of another package's error, on a single line."""
+    return " ".join(str(error).split())
+
+
+def file_problem(path: object, error: OSError) -> str:
+    """Say in one line why a file was passed over. A `PhotoError` already names its file."""
+    return str(error) if isinstance(error, PhotoError) else f"{path}: {error.strerror}"

@@ -11,16 +11,17 @@ Tool = TypeVar("Tool")
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-JOBS_AHEAD = 8  # for each worker: enough that one slow photo does not idle the others
-WORKER_BYTES = 250_000_000
+JOBS_AHEAD = 8  # Queued for each worker, so that one slow photo does not leave the others idle.
+WORKER_BYTES = 250_000_000  # The memory that is allowed for one worker's models and photo.
 
 
 def core_count() -> int:
+    """Count the cores that this process may run on."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def worker_count() -> int:
-    """One for each core, as far as the free memory allows."""
+    """Choose how many threads to use: one for each core, as far as the free memory allows."""
     import psutil
 
     return max(min(core_count(), psutil.virtual_memory().available // WORKER_BYTES), 1)
@@ -29,7 +30,11 @@ def worker_count() -> int:
 def map_on_threads(
     work: Callable[[Tool, Job], Result], jobs: Iterable[Job], make_tool: Callable[[], Tool], workers: int | None = None
 ) -> Iterator[Result]:
-    """Yield `work(tool, job)` for each job, in order. No two jobs use a tool at the same time."""
+    """Yield `work(tool, job)` for each job, in order.
+
+    A tool is something that is not thread-safe, such as a `FaceAnalyzer`. At most one is made for each worker, and
+    no two jobs use one at the same time.
+    """
     workers = workers or worker_count()
     tools: SimpleQueue[Tool] = SimpleQueue()
 

@@ -12,7 +12,7 @@ from edge_runtime.album.families import Member
 from edge_runtime.album.names import is_name, tidied
 from edge_runtime.album.relations import PARENTS, Relation
 from edge_runtime.errors import KinlensError
-from edge_runtime.photo.named_dates import iso
+from edge_runtime.photo.named_dates import iso_date
 
 MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 PEDIGREES = {"parent": "birth", "adoptive-parent": "adopted", "step-parent": "step"}
@@ -110,7 +110,7 @@ def _person(record: Any) -> Individual:
     names = [tidied(name.replace("@@", "@").replace("\u2215", "/")) for name in names]
     date, born = getattr(record.sub_tag_value("BIRT/DATE"), "date", None), None
     if date and record.sub_tag_value("BIRT/DATE").kind.name == "SIMPLE" and date.calendar.name == "GREGORIAN":
-        born = iso(*(str(part) if part else None for part in (date.year, date.month_num, date.day)))
+        born = iso_date(*(str(part) if part else None for part in (date.year, date.month_num, date.day)))
     gender = {"M": "male", "F": "female"}.get(str(record.sex).upper()[:1])
     return Individual(list(filter(is_name, dict.fromkeys(names))), born, gender)
 

@@ -1,0 +1,1 @@
+"""Reading files: from a photo or a video to upright pixels, a date and named regions."""

@@ -1,4 +1,4 @@
-"""Which files of a folder are photos and videos."""
+"""Find the photos and videos in a folder."""
 
 import os
 import stat
@@ -12,12 +12,11 @@ from edge_runtime.photo.sidecars import SIDECAR_SUFFIXES
 
 RAW_SUFFIXES = {".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"}
 VIDEO_SUFFIXES = {".m4v", ".mov", ".mp4"}
-SUFFIXES = {
-    *(".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".mpo"),
-    *(".png", ".tif", ".tiff", ".webp", *RAW_SUFFIXES, *VIDEO_SUFFIXES),
-}
+JPEG_SUFFIXES = {".jfif", ".jpe", ".jpeg", ".jpg", ".mpo"}
+OTHER_PHOTO_SUFFIXES = {".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".png", ".tif", ".tiff", ".webp"}
+SUFFIXES = JPEG_SUFFIXES | OTHER_PHOTO_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES
 # Thumbnails and bins of NAS boxes and desktops. Names that start with a dot are passed over too.
-JUNK = {
+JUNK_NAMES = {
     "@eadir",
     "@recycle",
     "@__thumb",
@@ -30,58 +29,74 @@ JUNK = {
 
 
 class MediaFile(NamedTuple):
+    """Names a photo or a video, with what is needed to notice a change without reading it."""
+
     path: str
-    stamp: str  # changes when the file does
-    sidecars: int  # changes when any sidecar in its folder does
+    stamp: str  # Its size and modification time, which change when the file does.
+    sidecars: int  # A number that changes when any sidecar in its folder does.
 
 
 def check_file(path: Path) -> None:
-    """Reading a pipe or a device might never end."""
+    """Raise `PhotoError` unless `path` is a regular file with content. Reading a pipe or a device might never end."""
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
-        raise PhotoError(f"{path}: {'a folder, ' * stat.S_ISDIR(status.st_mode)}not a file")
+        fault = "a folder, not a file" if stat.S_ISDIR(status.st_mode) else "not a file"
+        raise PhotoError(f"{path}: {fault}")
     if not status.st_size:
         raise PhotoError(f"{path}: the file is empty")
 
 
 def walk(folder: Path, on_error: Callable[[str, OSError], None]) -> Iterator[MediaFile]:
-    """Each photo and video under `folder`, in a fixed order. Links are followed, to each real path once."""
+    """Yield each photo and video under `folder`, in a fixed order.
+
+    Links are followed, to each real path once. Whatever cannot be read is given to `on_error`, and the walk goes on.
+    """
     seen: set[str] = set()
-    places = deque([str(folder)])
-    while places:
-        place = places.popleft()
-        if (real := os.path.realpath(place)) in seen:
+    waiting = deque([str(folder)])
+    while waiting:
+        path = waiting.popleft()
+        real_path = os.path.realpath(path)
+        if real_path in seen:
             continue
-        seen.add(real)
+        seen.add(real_path)
         try:
-            if not os.path.isdir(place):
-                yield media_file(place, 0)
+            if not os.path.isdir(path):
+                yield media_file(path, sidecars=0)
                 continue
-            entries = sorted(filter(_is_wanted, os.scandir(place)), key=lambda entry: entry.name)
-            sidecars = [entry for entry in entries if entry.name.lower().endswith(SIDECAR_SUFFIXES)]
-            changed = sum(entry.stat(follow_symlinks=False).st_mtime_ns for entry in sidecars) % 2**63
+            entries = sorted(filter(_is_wanted, os.scandir(path)), key=lambda entry: entry.name)
+            sidecars = _sidecars_stamp(entries)
         except OSError as error:
-            on_error(place, error)
+            on_error(path, error)
             continue
+
         # Links wait until the end, so that a file is known by its own path.
-        places.extend(e.path for e in entries if e.is_symlink() and (os.path.isdir(e) or _is_media(e)))
-        places.extendleft(e.path for e in reversed(entries) if e.is_dir(follow_symlinks=False))
+        links = (entry for entry in entries if entry.is_symlink())
+        waiting.extend(link.path for link in links if os.path.isdir(link) or _is_media(link))
+        waiting.extendleft(entry.path for entry in reversed(entries) if entry.is_dir(follow_symlinks=False))
         for entry in entries:
-            if entry.is_file(follow_symlinks=False) and _is_media(entry) and os.path.join(real, entry.name) not in seen:
-                seen.add(os.path.join(real, entry.name))
+            real_file = os.path.join(real_path, entry.name)
+            if entry.is_file(follow_symlinks=False) and _is_media(entry) and real_file not in seen:
+                seen.add(real_file)
                 try:
-                    yield media_file(entry.path, changed)
+                    yield media_file(entry.path, sidecars)
                 except OSError as error:
                     on_error(entry.path, error)
 
 
 def media_file(path: str, sidecars: int) -> MediaFile:
+    """Stamp a file with its present size and modification time."""
     status = os.stat(path)
     return MediaFile(path, f"{status.st_size} {status.st_mtime_ns}", sidecars)
 
 
+def _sidecars_stamp(entries: list[os.DirEntry[str]]) -> int:
+    """Sum the modification times of a folder's sidecars, into a number that fits a 64-bit integer."""
+    sidecars = (entry for entry in entries if entry.name.lower().endswith(SIDECAR_SUFFIXES))
+    return sum(entry.stat(follow_symlinks=False).st_mtime_ns for entry in sidecars) % 2**63
+
+
 def _is_wanted(entry: os.DirEntry[str]) -> bool:
-    return not entry.name.startswith(".") and entry.name.lower() not in JUNK
+    return not entry.name.startswith(".") and entry.name.lower() not in JUNK_NAMES
 
 
 def _is_media(entry: os.DirEntry[str]) -> bool:

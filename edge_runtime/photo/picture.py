@@ -1,4 +1,4 @@
-"""Upright pixels at whatever resolution a step needs."""
+"""Give upright pixels at whatever resolution a step needs."""
 
 from collections.abc import Callable
 from typing import cast
@@ -22,17 +22,29 @@ TURNS: dict[int, Callable[[Pixels], Pixels]] = {
 }
 
 
+def upright_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
+    """Convert a stored width and height to the upright ones, or back. EXIF orientations 5 to 8 swap the two."""
+    width, height = size
+    return (height, width) if orientation > 4 else (width, height)
+
+
 def turn_boxes(boxes: Floats, orientation: int, back: bool = False) -> Floats:
-    """From shares of the stored picture to shares of the upright one, or `back`."""
+    """Convert boxes from the stored picture to the upright one, or `back`.
+
+    `boxes` has shape (..., 4): x1, y1, x2, y2 as shares of the width and height.
+    """
+    # Turning a 2 x 2 picture of its own corners shows where the origin and the axes go.
     corners = TURNS[orientation](np.array([[[0, 0], [1, 0]], [[0, 1], [1, 1]]], np.uint8)).astype(float)
-    origin, axes = corners[0, 0], np.array([corners[0, 1], corners[1, 0]]) - corners[0, 0]
-    points = boxes.reshape(-1, 2, 2) @ axes + origin if back else (boxes.reshape(-1, 2, 2) - origin) @ axes.T
+    origin = corners[0, 0]
+    axes = np.array([corners[0, 1], corners[1, 0]]) - origin
+    points = boxes.reshape(-1, 2, 2)
+    points = points @ axes + origin if back else (points - origin) @ axes.T
     turned: Floats = np.sort(points, axis=1).reshape(boxes.shape)
     return turned
 
 
 class Picture:
-    """A picture in memory. `size` is its upright width and height."""
+    """Wraps RGB pixels in memory. `size` is the upright width and height, at full resolution."""
 
     _orientation = 1
 
@@ -43,20 +55,30 @@ class Picture:
         self.size = pixels.shape[1], pixels.shape[0]
 
     def pixels(self, scale: float = 1) -> Pixels:
-        """The whole picture, at no less than `scale` times its size."""
+        """Return the whole picture, upright, at no less than `scale` times its size."""
         return TURNS[self._orientation](self._stored(scale))
 
     def overview(self, long_side: int) -> Pixels:
-        """The whole picture, reduced to `long_side` if it is larger."""
+        """Return the whole picture, upright, reduced to `long_side` pixels if it is larger."""
         small = shrink(self._stored(long_side / max(self.size)), long_side)
         return np.ascontiguousarray(TURNS[self._orientation](small))
 
     def _stored(self, scale: float) -> Pixels:
+        """Return the pixels before they are turned. A subclass may give fewer, down to `scale` times the size."""
         return self._pixels
 
 
+def scale_of(pixels: Pixels, size: tuple[int, ...]) -> Floats:
+    """Return the factors in x and y from a picture of this width and height to a resized copy of it."""
+    factors: Floats = np.divide(pixels.shape[1::-1], size)
+    return factors
+
+
 def shrink(pixels: Pixels, long_side: int) -> Pixels:
-    """Halving by area and then interpolating is about eight times as fast as one reduction by area."""
+    """Reduce an image to `long_side` pixels, if it is larger.
+
+    Halving by area and then interpolating is about eight times as fast as one reduction by area.
+    """
     scale = long_side / max(pixels.shape[:2])
     if scale >= 1:
         return pixels

@@ -1,4 +1,4 @@
-"""Frames and the recording time of video files."""
+"""Read the frames and the recording time of video files."""
 
 import os
 import struct
@@ -16,14 +16,22 @@ from PIL.ExifTags import Base
 from edge_runtime.arrays import Pixels
 from edge_runtime.errors import PhotoError
 from edge_runtime.photo.dates import Taken, when_taken
+from edge_runtime.photo.photo import Photo
 
-FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip")
-MATROSKA = b"\x1a\x45\xdf\xa3"  # WebM too
-STILL_BRANDS = (b"hei", b"hev", b"mif", b"msf", b"avi", b"crx")  # HEIF, AVIF and Canon's RAW use the same boxes
+FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip")  # How an MP4 or QuickTime file may begin.
+MATROSKA = b"\x1a\x45\xdf\xa3"  # WebM begins with this too.
+STILL_BRANDS = (b"hei", b"hev", b"mif", b"msf", b"avi", b"crx")  # HEIF, AVIF and Canon's RAW use the same boxes.
+MAX_FRAME_RATE = 240  # A file with no fixed rate may claim a thousand frames a second.
+USUAL_FRAME_RATE = 30  # It is assumed wherever the true rate is unknown.
+INTERVAL_TOLERANCE = 0.99  # Rounding in a frame's time must not put it off until the next frame.
+MP4_EPOCH = datetime(1904, 1, 1)
+MAX_MP4_SECONDS = 2**33  # Far in the future, but still a date that Python can hold.
+UNSET_CLOCK_YEAR = 1990  # A recording time up to this year comes from a clock that was never set.
+MAX_BOX_BYTES = 2**40  # A larger size is damage.
 
 
 def is_video(path: str | PathLike[str]) -> bool:
-    """By content, so that FFmpeg is never handed a playlist that names other files or hosts."""
+    """Tell a video by its content, so that FFmpeg is never handed a playlist that names other files or hosts."""
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
     with open(path, "rb") as file:
@@ -34,26 +42,31 @@ def is_video(path: str | PathLike[str]) -> bool:
 
 
 class Video:
+    """Reads a video file."""
+
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
 
     def frames(self, interval: float, threads: int = 1) -> Iterator[tuple[float, Pixels]]:
-        """Upright frames about `interval` seconds apart, each with its time."""
-        due, decoded = 0.0, False
+        """Yield upright RGB frames about `interval` seconds apart, each after its time in seconds."""
+        due = 0.0
+        decoded = False
         with self._opened(threads) as capture:
             while capture.grab():
                 time = max(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, 0)
                 if (time >= due or not interval) and (frame := capture.retrieve()[1]) is not None:
-                    due, decoded = time + interval * 0.99, True
+                    due = time + interval * INTERVAL_TOLERANCE
+                    decoded = True
                     yield time, cast(Pixels, cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
         if not decoded:
             raise PhotoError(f"{self.path}: damaged (no frame of this video can be decoded)")
 
     @property
     def rate(self) -> float:
-        """Frames a second. A file with no fixed rate may claim a thousand."""
+        """Return the frames a second."""
         with self._opened(1) as capture:
-            return rate if 0 < (rate := capture.get(cv2.CAP_PROP_FPS)) <= 240 else 30
+            rate = capture.get(cv2.CAP_PROP_FPS)
+        return rate if 0 < rate <= MAX_FRAME_RATE else USUAL_FRAME_RATE
 
     @contextmanager
     def _opened(self, threads: int) -> Iterator[cv2.VideoCapture]:
@@ -67,21 +80,30 @@ class Video:
 
     @cached_property
     def taken(self) -> Taken | None:
+        """Return when the video was recorded, from its movie header or else as for a photo without tags."""
         with self.path.open("rb") as file:
-            header = file.read(12) if _enter(file, b"moov") and _enter(file, b"mvhd") else b""
-        seconds = int.from_bytes(header[4:12] if header.startswith(b"\1") else header[4:8])
-        created = datetime(1904, 1, 1) + timedelta(seconds=min(seconds, 2**33))
-        return when_taken(self.path, {Base.DateTimeOriginal: created} if created.year > 1990 else {}, source="video")
+            header = file.read(12) if _enter_box(file, b"moov") and _enter_box(file, b"mvhd") else b""
+        is_64_bit = header.startswith(b"\1")
+        seconds = int.from_bytes(header[4:12] if is_64_bit else header[4:8])
+        created = MP4_EPOCH + timedelta(seconds=min(seconds, MAX_MP4_SECONDS))
+        tags: dict[int, object] = {Base.DateTimeOriginal: created} if created.year > UNSET_CLOCK_YEAR else {}
+        return when_taken(self.path, tags, source="video")
 
 
-def _enter(file: BinaryIO, wanted: bytes) -> bool:
+def open_media(path: str | PathLike[str]) -> Photo | Video:
+    """Open a file as a video or as a photo, by its content."""
+    return Video(path) if is_video(path) else Photo(path)
+
+
+def _enter_box(file: BinaryIO, wanted: bytes) -> bool:
     """Move to the contents of the next box of this kind."""
     while len(header := file.read(8)) == 8:
         size, kind = struct.unpack(">I4s", header)
+        # A size includes its header. The size 1 means that the real one follows, in eight more bytes.
         size = int.from_bytes(file.read(8)) - 16 if size == 1 else size - 8
         if kind == wanted:
             return True
-        if not 0 <= size < 2**40:
+        if not 0 <= size < MAX_BOX_BYTES:
             break
         file.seek(size, os.SEEK_CUR)
     return False
