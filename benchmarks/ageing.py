@@ -18,7 +18,7 @@ from edge_runtime.arrays import Floats, Indices, Pixels, unit
 from edge_runtime.device.samples import PORTRAIT, camera_picture
 from edge_runtime.device.timing import interleaved
 from edge_runtime.faces.ageing.ager import Sitter, head_of
-from edge_runtime.faces.finding import FaceCutter
+from edge_runtime.faces.cropping import FaceCropper
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import Picture
@@ -39,7 +39,12 @@ class Studio:
     """What one thread needs."""
 
     def __init__(self, savchenko: Path, mbf: Path) -> None:
-        self.ager, self._cutter, self._peer, self._mbf = FaceAger(), FaceCutter(), Savchenko(savchenko), Recogniser(mbf)
+        self.ager, self._cropper, self._peer, self._mbf = (
+            FaceAger(),
+            FaceCropper(),
+            Savchenko(savchenko),
+            Recogniser(mbf),
+        )
 
     def sitter(self, path: Path) -> Sitter | None:
         faces = self.ager.analyzer.analyze(photo := Photo(path))
@@ -52,7 +57,7 @@ class Studio:
 
     def judge(self, pixels: Pixels) -> Verdict:
         """The face is found afresh. One that is not found is no one, and of no age."""
-        if not (cuts := self._cutter.cut(picture := Picture(pixels))):
+        if not (cuts := self._cropper.crop(picture := Picture(pixels))):
             return Verdict(np.nan, np.zeros(512))
         face, crop = cuts[main_face([face.box for face, _ in cuts], picture.size)]
         return Verdict(self._peer.describe_in(pixels, face)[0], unit(self._mbf.embed(crop)))

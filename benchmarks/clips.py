@@ -11,7 +11,7 @@ import numpy as np
 from edge_runtime import Face, TrackedFace
 from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.faces.align import warp, window
-from edge_runtime.faces.finding import FaceCutter
+from edge_runtime.faces.cropping import FaceCropper
 from edge_runtime.photo.photo import Photo
 
 ALBUM = Path(__file__).parent.parent / "examples/album"
@@ -19,9 +19,9 @@ WIDTH, HEIGHT, HEAD, CYCLE = 640, 480, 240, 240  # in a cycle of frames they cro
 OVAL = cv2.blur(cv2.ellipse(np.zeros((HEAD, HEAD), np.float32), (120, 120), (75, 105), 0, 0, 360, 1, -1), (7, 7))
 
 
-def head_of(photo: Path, cutter: FaceCutter) -> Pixels:
+def head_of(photo: Path, cropper: FaceCropper) -> Pixels:
     picture = Photo(photo)
-    face = max((face for face, _ in cutter.cut(picture)), key=lambda face: face.size)
+    face = max((face for face, _ in cropper.crop(picture)), key=lambda face: face.size)
     return warp(picture.pixels(), window(face.centre, face.size * 1.8, 0, HEAD), HEAD)
 
 

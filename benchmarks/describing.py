@@ -11,8 +11,8 @@ from benchmarks.savchenko import Savchenko
 from edge_runtime import Face, FaceAnalyzer
 from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.faces.analyzer import WHOLE_CROP
-from edge_runtime.faces.detection import Detection
-from edge_runtime.faces.finding import FaceCutter
+from edge_runtime.faces.cropping import FaceCropper
+from edge_runtime.faces.detectors.interface import Detection
 from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.photo import Photo
@@ -59,12 +59,12 @@ def estimated_ages(guesses: Guesses) -> Floats:
 
 
 def _cut(paths: Sequence[Path], aligned: bool) -> list[Cut]:
-    def work(cutter: FaceCutter, path: Path) -> Cut:
+    def work(cropper: FaceCropper, path: Path) -> Cut:
         photo = Photo(path)
-        cuts = [(WHOLE_CROP, photo.pixels())] if aligned else cutter.cut(photo)
+        cuts = [(WHOLE_CROP, photo.pixels())] if aligned else cropper.crop(photo)
         return cuts[main_face([face.box for face, _ in cuts], photo.size)] if cuts else None
 
-    return list(tqdm(map_on_threads(work, paths, FaceCutter), "finding", len(paths), disable=None))
+    return list(tqdm(map_on_threads(work, paths, FaceCropper), "finding", len(paths), disable=None))
 
 
 def _ours(spec: ModelSpec, paths: Sequence[Path], cuts: list[Cut]) -> Guesses:

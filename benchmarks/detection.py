@@ -10,8 +10,10 @@ from benchmarks.results import Rows
 from benchmarks.usual import YuNet
 from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.faces.align import roll
-from edge_runtime.faces.detection import Finder, iou
-from edge_runtime.faces.finding import FaceCutter, make_finder
+from edge_runtime.faces.boxes import iou
+from edge_runtime.faces.cropping import FaceCropper
+from edge_runtime.faces.detectors.interface import Detector
+from edge_runtime.faces.detectors.registry import make_detector
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import Picture
@@ -28,7 +30,7 @@ def measure(root: Path, yunet: Path) -> Rows:
         return lambda pixels: detector.detect(np.ascontiguousarray(pixels[..., ::-1]))[0]
 
     def ours(name: str) -> Detect:
-        return partial(_boxes, make_finder(name))
+        return partial(_boxes, make_detector(name))
 
     makers: dict[str, Callable[[], Detect]] = {"YuNet at 640": peer}
     makers |= {name: partial(ours, name) for name in ("group", "full", "short")}
@@ -41,13 +43,13 @@ def measure(root: Path, yunet: Path) -> Rows:
 
 
 def measure_turned(root: Path) -> Rows:
-    kept = np.concatenate(list(map_on_threads(_kept_when_turned, list(wider_boxes(root, "val"))[::2], FaceCutter)))
+    kept = np.concatenate(list(map_on_threads(_kept_when_turned, list(wider_boxes(root, "val"))[::2], FaceCropper)))
     shares = 100 * kept.mean(axis=0)
     return [{"turned by": f"{90 * turn}°", "faces kept, %": round(shares[turn - 1], 1)} for turn in (1, 2, 3)]
 
 
-def _boxes(finder: Finder, pixels: Pixels) -> Floats:
-    return np.reshape([face.box for face in finder.find(Picture(pixels))], (-1, 4))
+def _boxes(detector: Detector, pixels: Pixels) -> Floats:
+    return np.reshape([face.box for face in detector.detect(Picture(pixels))], (-1, 4))
 
 
 def _score(detect: Detect, photo: tuple[Path, Floats]) -> tuple[Floats, Floats, list[int]]:
@@ -64,14 +66,14 @@ def _score(detect: Detect, photo: tuple[Path, Floats]) -> tuple[Floats, Floats, 
     return hits[valid], sizes[valid], [false]
 
 
-def _kept_when_turned(cutter: FaceCutter, path: Path) -> Floats:
+def _kept_when_turned(cropper: FaceCropper, path: Path) -> Floats:
     """For each face found upright, and each quarter turn: is it found in its place, and aligned within 20°?"""
     pixels = Photo(path).pixels()
-    upright = [face for face, _ in cutter.cut(Picture(pixels)) if face.size >= 0.03 * max(pixels.shape)]
+    upright = [face for face, _ in cropper.crop(Picture(pixels)) if face.size >= 0.03 * max(pixels.shape)]
     kept = np.zeros((len(upright), 3))
     for turn in (1, 2, 3) if upright else ():
         turned = np.ascontiguousarray(np.rot90(pixels, -turn))
-        for found, _ in cutter.cut(Picture(turned)):
+        for found, _ in cropper.crop(Picture(turned)):
             place = (found.centre - np.divide(turned.shape[1::-1], 2)) @ [1, 1j] / 1j**turn
             for number, face in enumerate(upright):
                 near = abs(place - (face.centre - np.divide(pixels.shape[1::-1], 2)) @ [1, 1j]) < face.size / 2

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from sklearn.metrics import average_precision_score
@@ -17,13 +16,13 @@ from benchmarks.results import Rows
 from edge_runtime import Face, Library
 from edge_runtime.album.tree import SURE
 from edge_runtime.faces.comparing import birth_gap, child_of, compare
-from edge_runtime.faces.kinship import KINDS, POOLED, Resemblance, relation_chances
+from edge_runtime.faces.kinship import DEGREES, POOLED_PHOTOS, Resemblance, relation_chances
+from edge_runtime.inference.calibration import Calibration
 from edge_runtime.inference.manifest import ModelSpec
 from export.families import PARENTAL
 from training.datasets import DataSet, fiw
 
 Faces = Mapping[Path, Face]
-Fitted = Mapping[str, Any]
 Figures = Iterator[tuple[str, float]]
 ALBUM_FAMILIES = 6
 
@@ -46,7 +45,7 @@ def measure(root: Path, contestants: Contestants, scratch: Path) -> dict[str, Ro
     }
 
 
-def _pooled(pairs: testsets.PairList, faces: Faces, fitted: Fitted) -> Figures:
+def _pooled(pairs: testsets.PairList, faces: Faces, fitted: Calibration) -> Figures:
     """Each listed photo, and up to four more of its person. No picture is on both sides."""
     rng, own, chances = np.random.default_rng(0), defaultdict(list), []
     for path, face in faces.items():
@@ -55,7 +54,7 @@ def _pooled(pairs: testsets.PairList, faces: Faces, fitted: Fitted) -> Figures:
     def some(path: Path, others: list[Face]) -> list[Face]:
         pictures = {face.picture for face in (faces[path], *others)}
         more = [face for face in own[path.parent] if face.picture not in pictures]
-        return [faces[path], *(more[n] for n in rng.permutation(len(more))[: POOLED - 1])]
+        return [faces[path], *(more[n] for n in rng.permutation(len(more))[: POOLED_PHOTOS - 1])]
 
     sizes = []
     for first, second in np.array(pairs.paths)[pairs.places]:
@@ -64,11 +63,14 @@ def _pooled(pairs: testsets.PairList, faces: Faces, fitted: Fitted) -> Figures:
         sizes.append(min(len(one), len(other)))
     right = (np.array(chances) > 0.5) == pairs.matching
     yield "related, up to five photos a person", right.mean()
-    yield f"related, the {sizes.count(POOLED)} pairs with five photos each", right[np.equal(sizes, POOLED)].mean()
+    yield (
+        f"related, the {sizes.count(POOLED_PHOTOS)} pairs with five photos each",
+        right[np.equal(sizes, POOLED_PHOTOS)].mean(),
+    )
     yield "mean confidence, up to five photos", np.maximum(chances, 1 - np.array(chances)).mean()
 
 
-def _triplets(root: Path, faces: Faces, fitted: Fitted) -> Figures:
+def _triplets(root: Path, faces: Faces, fitted: Calibration) -> Figures:
     rows = [([faces[path] for path in paths], theirs) for *paths, theirs in testsets.fiw_triplets(root)]
     chances, truth = np.array([child_of(a, b, c, fitted) for (a, b, c), _ in rows]), [theirs for _, theirs in rows]
     yield "child of these two", np.mean((chances > 0.5) == truth)
@@ -78,12 +80,12 @@ def _triplets(root: Path, faces: Faces, fitted: Fitted) -> Figures:
         yield f"by the {parent} alone", float(np.mean(right))
 
 
-def _relations(pairs: testsets.PairList, faces: Faces, fitted: Fitted) -> tuple[Rows, list[tuple[str, float]]]:
+def _relations(pairs: testsets.PairList, faces: Faces, fitted: Calibration) -> tuple[Rows, list[tuple[str, float]]]:
     counts, baseline = Counter[tuple[str, str]](), []
     for places, kind in zip(pairs.places[pairs.matching], pairs.kinds[pairs.matching], strict=True):
         a, b = (faces[pairs.paths[place]] for place in places)
         counts[kind, compare(a, b, fitted).relation] += 1
-        chances = relation_chances(*birth_gap([a], [b]), (a.maleness, b.maleness), dict.fromkeys(KINDS, 0))
+        chances = relation_chances(*birth_gap([a], [b]), (a.maleness, b.maleness), dict.fromkeys(DEGREES, 0))
         baseline.append(max(chances, key=chances.__getitem__) == RELATIONS[kind])
     rows: Rows = [
         {"true": f"{kind}: {title}", **{short: counts[kind, found] for short, found in RELATIONS.items()}}
@@ -93,7 +95,7 @@ def _relations(pairs: testsets.PairList, faces: Faces, fitted: Fitted) -> tuple[
     return rows, [("which of the 11 relations", right), ("by age and gender alone", float(np.mean(baseline)))]
 
 
-def _search(data: DataSet, faces: Faces, fitted: Fitted) -> Figures:
+def _search(data: DataSet, faces: Faces, fitted: Calibration) -> Figures:
     """All the photos of one person, against the families without that person."""
     own = defaultdict(list)
     for sample in data.samples:
@@ -101,7 +103,7 @@ def _search(data: DataSet, faces: Faces, fitted: Fitted) -> Figures:
     homes = np.unique([str(family) for family, _ in own], return_inverse=True)[1]
     families = [np.flatnonzero(homes == home).tolist() for home in range(homes.max() + 1)]
     plain = [[replace(face, kinship=face.identity) for face in each] for each in own.values()]
-    for title, people, bias in (("", list(own.values()), fitted["same_photo_bias"]), (" by identity cosine", plain, 0)):
+    for title, people, bias in (("", list(own.values()), fitted.same_photo_bias), (" by identity cosine", plain, 0)):
         resemblance, ranks, precisions = Resemblance.between(people, bias), [], []
         for person, home in enumerate(homes):
             scores = resemblance.to_families(person, [[n for n in family if n != person] for family in families])

@@ -11,7 +11,7 @@ from benchmarks.usual import UsualPipeline
 from edge_runtime import Face, FaceAnalyzer
 from edge_runtime.device.samples import camera_picture
 from edge_runtime.device.timing import interleaved
-from edge_runtime.faces.detection import iou
+from edge_runtime.faces.boxes import iou
 from edge_runtime.photo.photo import Photo
 
 CASES = [

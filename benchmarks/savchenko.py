@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from edge_runtime.arrays import Floats, Pixels, unit
-from edge_runtime.faces.detection import Detection
+from edge_runtime.faces.detectors.interface import Detection
 from edge_runtime.inference.model import Model
 
 SIZE = 224

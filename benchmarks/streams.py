@@ -14,7 +14,8 @@ from benchmarks.savchenko import Savchenko
 from edge_runtime import stream
 from edge_runtime.arrays import Pixels
 from edge_runtime.device.timing import interleaved
-from edge_runtime.faces.finding import FaceCutter, make_finder
+from edge_runtime.faces.cropping import FaceCropper
+from edge_runtime.faces.detectors.registry import make_detector
 from edge_runtime.photo.picture import Picture
 
 CLIP_BYTES = clips.CYCLE * clips.WIDTH * clips.HEIGHT * 3
@@ -22,10 +23,10 @@ PAIRS, LONG_RUN = 30, 100_000  # of strangers who cross; frames
 
 
 def measure(root: Path, savchenko: Path) -> Rows:
-    cutter, peer, pairs = FaceCutter(), Savchenko(savchenko), testsets.lfw(root)
+    cropper, peer, pairs = FaceCropper(), Savchenko(savchenko), testsets.lfw(root)
     clip = _clip()
     strangers = [
-        [clips.head_of(pairs.paths[n], cutter) for n in two] for two in pairs.places[~pairs.matching][::100][:PAIRS]
+        [clips.head_of(pairs.paths[n], cropper) for n in two] for two in pairs.places[~pairs.matching][::100][:PAIRS]
     ]
     columns = {}
     for detector in ("full", "short"):
@@ -57,16 +58,16 @@ def memory() -> dict[str, float]:
 
 def _clip() -> list[Pixels]:
     return list(
-        clips.crossing([clips.head_of(clips.ALBUM / f"{name}.jpg", FaceCutter()) for name in ("biden", "collins")])
+        clips.crossing([clips.head_of(clips.ALBUM / f"{name}.jpg", FaceCropper()) for name in ("biden", "collins")])
     )
 
 
 def _rates(clip: list[Pixels], detector: str, peer: Savchenko) -> dict[str, float]:
-    finder, frames = make_finder(detector), stream(cycle(clip), detector=detector)
+    finder, frames = make_detector(detector), stream(cycle(clip), detector=detector)
 
     def every_frame() -> None:
         for pixels in clip:
-            for face in finder.find(Picture(pixels)):
+            for face in finder.detect(Picture(pixels)):
                 peer.describe_in(pixels, face)
 
     ms = interleaved({"kinlens": lambda: list(islice(frames, len(clip))), "the peer": every_frame}, rounds=3)

@@ -15,7 +15,7 @@ from edge_runtime import Library, organize
 from edge_runtime.cli.main import kinlens
 from edge_runtime.device.samples import camera_picture
 from edge_runtime.device.timing import seconds
-from edge_runtime.faces.finding import FaceCutter
+from edge_runtime.faces.cropping import FaceCropper
 from edge_runtime.faces.recording import Recorder
 
 # A and B are the two people in the most photos, and F is a face of A.
@@ -69,7 +69,7 @@ def _measure(file: Path, megapixels: float, frames: int, folder: Path) -> dict[s
         camera_picture(photo, megapixels).save(folder / f"{name}.jpg", quality=92)
     with Recorder(folder / "clip.mp4", 30) as recorder:
         for number, pixels in enumerate(
-            clips.crossing([clips.head_of(each, FaceCutter()) for each in photos.values()], frames)
+            clips.crossing([clips.head_of(each, FaceCropper()) for each in photos.values()], frames)
         ):
             recorder.write(number / 30, pixels, [])
     with Library(file) as library:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from edge_runtime.faces.analyzer import FaceAnalyzer
     from edge_runtime.faces.comparing import Comparison
     from edge_runtime.faces.face import Face
-    from edge_runtime.faces.following import TrackedFace
+    from edge_runtime.faces.tracking.live import TrackedFace
 
 __all__ = [
     "Comparison",
@@ -37,7 +37,7 @@ _HOMES = {
     "FaceAnalyzer": "faces.analyzer",
     "Frame": "album.streaming",
     "Library": "album.library",
-    "TrackedFace": "faces.following",
+    "TrackedFace": "faces.tracking.live",
     "organize": "album.scanning",
     "stream": "album.streaming",
 }

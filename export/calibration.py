@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
 from edge_runtime.arrays import Floats, Indices, knot_weights, sigmoid
-from edge_runtime.faces.ages import KNOTS, SPREAD, age_quantiles
+from edge_runtime.faces.ages import KNOTS, RANGE_QUANTILES, age_quantiles
 
 COVERAGE = 0.8
 SOFTNESS = 0.15  # of a range's ends, as a share of their distance from the age, so that coverage has a gradient
@@ -16,7 +16,7 @@ def fit_stretches(logits: Floats, ages: Floats) -> Floats:
 
     Unstretched, it holds too many of a common age, and too few of a rare one.
     """
-    low, middle, high = np.array([age_quantiles(row, SPREAD) for row in logits]).T
+    low, middle, high = np.array([age_quantiles(row, RANGE_QUANTILES) for row in logits]).T
     near, decades = knot_weights(middle, KNOTS), np.minimum(ages // 10, 8) == np.arange(9)[:, None]
     decades = decades[decades.any(axis=1)]
     needed = np.log(np.maximum([middle - ages, ages - middle], 1e-3) / np.maximum([middle - low, high - middle], 1e-3))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge_runtime.arrays import Floats, Pixels
-from edge_runtime.faces.group import face_scores
+from edge_runtime.faces.detectors.group_network import face_scores
 from edge_runtime.inference.manifest import normalise
 from export.subject import Answers
 from training.detector import flatten, imitation

@@ -10,8 +10,9 @@ from scipy.optimize import minimize
 from edge_runtime.album.circle import Circle, Sightings
 from edge_runtime.album.tree import Tree
 from edge_runtime.arrays import Floats, unit
-from edge_runtime.faces.ages import SPREAD, age_quantiles
-from edge_runtime.faces.kinship import POOLED, Resemblance
+from edge_runtime.faces.ages import RANGE_QUANTILES, age_quantiles
+from edge_runtime.faces.kinship import POOLED_PHOTOS, Resemblance
+from edge_runtime.inference.calibration import KinshipCalibration
 from export.calibration import fit_curve
 from export.subject import Answers
 from training.datasets import Relation, Sample
@@ -47,11 +48,11 @@ def fit_kinship(
 
     def sightings(chosen: Sequence[Sequence[int]]) -> Sightings:
         places, owners = np.concatenate(chosen), np.repeat(np.arange(len(chosen)), [len(each) for each in chosen])
-        low, ages, high = np.array([age_quantiles(answers["age"][place], SPREAD) for place in places]).T
+        low, ages, high = np.array([age_quantiles(answers["age"][place], RANGE_QUANTILES) for place in places]).T
         return Sightings(owners, pictures[places], vectors[places], np.ones(len(ages)), ages, high - low, ages * np.nan)
 
-    many = np.array([len(faces[person]) >= POOLED for person in people])
-    some = sightings([rng.permutation(faces[person])[:POOLED].tolist() for person in people])
+    many = np.array([len(faces[person]) >= POOLED_PHOTOS for person in people])
+    some = sightings([rng.permutation(faces[person])[:POOLED_PHOTOS].tolist() for person in people])
     cosines = Resemblance.of(some.vectors, some.weights, some.owners, some.photos, found["same_photo_bias"]).cosines
     usable = np.outer(many, many) & (related | (families[:, None] != families))
     if (usable & related).sum() >= ENOUGH and (usable & ~related).any():
@@ -62,6 +63,7 @@ def fit_kinship(
     if parental.sum() < ENOUGH:
         return found
 
+    curves = KinshipCalibration(fitted["related_slope"], fitted["related_threshold"], **found)
     choices = []
     for size in ALBUM_FAMILIES:
         names = rng.permutation(np.unique(families))
@@ -70,7 +72,7 @@ def fit_kinship(
             own = [faces[people[member]] for member in members]
             maleness = np.array([answers["gender"][each].mean() > 0 for each in own], float)
             circle = Circle.of(sightings(own), [None] * len(own), maleness, found["same_photo_bias"])
-            features = np.stack(list(Tree(circle, {**fitted, **found}).features()), axis=-1)
+            features = np.stack(list(Tree(circle, curves).features()), axis=-1)
             truth = parental[np.ix_(members, members)] & (circle.gaps > 0)
             choices += [(features[gender], truth[gender]) for gender in (maleness > 0, maleness == 0)]
     return found | {"tree_weights": _fit_choices(choices)}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from edge_runtime.inference.calibration import Calibration
 from edge_runtime.inference.manifest import MANIFEST, ModelSpec
 from export.card import model_card
 from export.checks import check_drift, check_int8, interface
@@ -37,10 +38,11 @@ def export(run: Run, output: Path) -> Path:
     check_drift(drifts["qat"], recipe.drift)
 
     fitted = subject.calibrate(answers["qat"])
-    usual = ModelSpec.load("default").calibration if fitted and not fitted.keys() >= CALIBRATED else {}
+    usual = ModelSpec.load("default").calibration.to_json() if fitted and not fitted.keys() >= CALIBRATED else {}
+    calibration = Calibration.from_json(usual | fitted) if fitted else None
     for spec in specs.values():
-        _record(replace(spec, calibration=usual | fitted))
-    final = replace(_write(contents["qat"], output / f"{recipe.name}.tflite", run), calibration=usual | fitted)
+        _record(replace(spec, fitted=calibration))
+    final = replace(_write(contents["qat"], output / f"{recipe.name}.tflite", run), fitted=calibration)
     _record(final)
     figures = {
         title: subject.figures(answers[form]) | {f"{name} drift": size for name, size in drifts.get(form, {}).items()}
@@ -54,9 +56,7 @@ def _write(content: bytes, path: Path, run: Run) -> ModelSpec:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
     digest = hashlib.sha256(content).hexdigest()
-    return ModelSpec(
-        path, f"{run.recipe.name}-{digest[:8]}", digest, run.recipe.licence, calibration={}, **interface(content)
-    )
+    return ModelSpec(path, f"{run.recipe.name}-{digest[:8]}", digest, run.recipe.licence, **interface(content))
 
 
 def _record(spec: ModelSpec) -> None:

@@ -6,7 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from edge_runtime.arrays import Floats, Pixels
-from edge_runtime.inference.manifest import ModelSpec, NamedModel
+from edge_runtime.inference.manifest import ModelSpec
+from edge_runtime.inference.model import NamedModel
 from edge_runtime.parallel import map_on_threads
 from training.loop import Losses
 from training.losses import Outputs

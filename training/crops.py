@@ -13,7 +13,7 @@ from tqdm import tqdm
 from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.errors import KinlensError, PhotoError
 from edge_runtime.faces.align import CROP_SIZE, TEMPLATE, similarity, warp
-from edge_runtime.faces.finding import FaceCutter
+from edge_runtime.faces.cropping import FaceCropper
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import Picture
@@ -68,7 +68,7 @@ def _cached_crops(samples: list[Sample], cache: Path) -> list[Crop]:
     key = hashlib.sha256(repr(files).encode()).hexdigest()[:16]
     pixels_file, owners_file = cache / f"{key}.npy", cache / f"{key}-owners.npy"
     if not owners_file.exists():
-        jobs = map_on_threads(_cut, samples, FaceCutter)
+        jobs = map_on_threads(_cut, samples, FaceCropper)
         cuts = list(tqdm(jobs, "cutting faces", total=len(samples), disable=None))
         if not any(cuts):
             raise KinlensError(f"no face found in {samples[0].path} or the photos listed with it")
@@ -81,7 +81,7 @@ def _cached_crops(samples: list[Sample], cache: Path) -> list[Crop]:
     return [Crop(crop, samples[owner]) for crop, owner in zip(pixels, np.load(owners_file), strict=True)]
 
 
-def _cut(cutter: FaceCutter, sample: Sample) -> list[Pixels]:
+def _cut(cropper: FaceCropper, sample: Sample) -> list[Pixels]:
     try:
         pixels = Photo(sample.path).pixels()
     except PhotoError as error:
@@ -90,7 +90,7 @@ def _cut(cutter: FaceCutter, sample: Sample) -> list[Pixels]:
     if sample.framing == "aligned":
         matrices: list[Floats] = [np.eye(2, 3) * CROP_SIZE / len(pixels)]
     else:
-        faces = [face for face, _ in cutter.cut(Picture(pixels))]
+        faces = [face for face, _ in cropper.crop(Picture(pixels))]
         if sample.framing == "portrait":
             faces = [faces[main_face([face.box for face in faces], pixels.shape[1::-1])]] if faces else []
         else:

@@ -9,8 +9,8 @@ import tf_keras as keras
 from edge_runtime.arrays import Floats
 from edge_runtime.errors import KinlensError
 from edge_runtime.faces.align import invert, transform
-from edge_runtime.faces.detection import iou
-from edge_runtime.faces.group import STRIDES, anchors, decode
+from edge_runtime.faces.boxes import iou
+from edge_runtime.faces.detectors.group_network import STRIDES, anchors, decode
 from edge_runtime.inference.manifest import normalise
 from training.equalise import equalise
 from training.loop import Batch, Loop, Losses

@@ -30,8 +30,8 @@ from edge_runtime.faces.ageing.atlas import (
 from edge_runtime.faces.ageing.prototypes import FILE, UNIT, Prototype, key
 from edge_runtime.faces.ageing.skin import bands, has_glasses
 from edge_runtime.faces.align import similarity, transform
-from edge_runtime.faces.finding import FaceCutter
-from edge_runtime.faces.mesh import landmarks_of
+from edge_runtime.faces.cropping import FaceCropper
+from edge_runtime.faces.detectors.mesh import landmarks_of
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.photo import Photo
 from training.crops import main_face
@@ -47,15 +47,15 @@ Meshed = tuple[Sample, Floats]
 
 
 def meshes(samples: Sequence[Sample]) -> list[Meshed]:
-    def find(cutter: FaceCutter, sample: Sample) -> Floats | None:
-        faces = cutter.finder.find(photo := Photo(sample.path))
+    def find(cropper: FaceCropper, sample: Sample) -> Floats | None:
+        faces = cropper.detector.detect(photo := Photo(sample.path))
         return (
-            cutter.mesh.vertices(photo.pixels(), faces[main_face([f.box for f in faces], photo.size)])
+            cropper.mesh.vertices(photo.pixels(), faces[main_face([f.box for f in faces], photo.size)])
             if faces
             else None
         )
 
-    found = tqdm(map_on_threads(find, samples, lambda: FaceCutter("short")), "meshes", len(samples), disable=None)
+    found = tqdm(map_on_threads(find, samples, lambda: FaceCropper("short")), "meshes", len(samples), disable=None)
     return [(sample, mesh) for sample, mesh in zip(samples, found, strict=True) if mesh is not None]
 
 

@@ -24,7 +24,7 @@ def fiw(root: Path, contestants: Contestants, report: Report) -> None:
     for model, guesses in contestants.describe(pairs.paths, aligned=True).items():
         cosines, spec = pairs.cosines(vectors(guesses, "kinship")), contestants.ours.get(model)
         best = THRESHOLDS[((cosines > THRESHOLDS) == pairs.matching).sum(axis=1).argmax()]
-        right = (cosines > (spec.calibration["related_threshold"] if spec else best)) == pairs.matching
+        right = (cosines > (spec.calibration.related_threshold if spec else best)) == pairs.matching
         report.add("accuracy", "FIW, %", model, 100 * right.mean())
         report.roc("FIW", model, cosines, pairs.matching)
         for kind, title in RELATIONS.items():

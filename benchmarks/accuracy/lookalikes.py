@@ -89,7 +89,9 @@ def _report_accepted(
     for model, guesses in contestants.describe(paths, aligned, peer=False).items():
         for question, output in QUESTIONS.items():
             cosines = pair_cosines(vectors(guesses, output), pairs)
-            accepted = cosines[~np.isnan(cosines)] > contestants.ours[model].calibration[f"{question}_threshold"]
+            accepted = cosines[~np.isnan(cosines)] > getattr(
+                contestants.ours[model].calibration, f"{question}_threshold"
+            )
             report.add("lookalikes", title, f"`{question}`: {model}", 100 * accepted.mean())
 
 

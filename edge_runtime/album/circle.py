@@ -9,7 +9,7 @@ import numpy as np
 
 from edge_runtime.album import births
 from edge_runtime.arrays import Floats, Indices
-from edge_runtime.faces.kinship import UNDATED, Resemblance
+from edge_runtime.faces.kinship import UNDATED_DEVIATION, Resemblance
 
 CROWD = 12  # people in one photo; more say little of who belongs with whom
 
@@ -58,7 +58,7 @@ class Circle:
         np.fill_diagonal(shared, [len(set(faces.photos[f].tolist())) for f in own])
         year, floor, dated = pooled[:, 0], pooled[:, 2], np.outer(*[pooled[:, 3] > 0] * 2)
         gaps = np.where(shared > 0, together / np.maximum(shared, 1), ages[:, None] - ages)
-        variances = doubts[:, None] + doubts + UNDATED**2 * (shared == 0)
+        variances = doubts[:, None] + doubts + UNDATED_DEVIATION**2 * (shared == 0)
         return cls(
             Resemblance.of(faces.vectors, faces.weights, faces.owners, faces.photos.tolist(), bias),
             np.where(dated, year - year[:, None], gaps).astype(np.float32),

@@ -110,7 +110,7 @@ class Families(Catalogue):
             added = [(face.kinship, face.quality, len(ids), -1) for face in person]
             columns = [np.concatenate([old, new]) for old, new in zip(columns, zip(*added, strict=True), strict=True)]
         resemblance = Resemblance.of(
-            columns[0], columns[1], columns[2].astype(int), columns[3].tolist(), fitted["same_photo_bias"]
+            columns[0], columns[1], columns[2].astype(int), columns[3].tolist(), fitted.same_photo_bias
         )
         place = {id: number for number, id in enumerate(ids)}
         members = [
@@ -145,14 +145,14 @@ class Families(Catalogue):
             for age, low, high, maleness, identity, kinship, quality, photo, taken in rows
         ]
 
-    def _circle(self, people: list[int]) -> tuple[list[int], Circle, Mapping[str, Any]]:
+    def _circle(self, people: list[int]) -> tuple[list[int], Circle, Any]:
         ids, faces, fitted = self._sightings(people)
         known = {each.id: each for each in self.people_where(f"id {AMONG}", listed(ids))}
         born = [fractional_year(date) if (date := known[id].born) else None for id in ids]
         maleness = np.array([known[id].gender == "male" for id in ids], float)
-        return ids, Circle.of(faces, born, maleness, fitted["same_photo_bias"]), fitted
+        return ids, Circle.of(faces, born, maleness, fitted.same_photo_bias), fitted
 
-    def _sightings(self, people: list[int]) -> tuple[list[int], Sightings, Mapping[str, Any]]:
+    def _sightings(self, people: list[int]) -> tuple[list[int], Sightings, Any]:
         """The ids of those who have faces, in order; their faces; and the calibration of the model that saw them."""
         spec = self._model()
         rows = self.database.run(

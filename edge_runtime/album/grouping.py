@@ -69,7 +69,7 @@ def load_album(database: Database, model: ModelSpec) -> Album:
     identities = np.empty((len(faces), model.outputs["identity"]), np.float16)
     for place, (identity,) in enumerate(database.stream(f"SELECT identity {where}", model.id)):
         identities[place] = np.frombuffer(identity, "<f2")
-    threshold, dates = model.calibration["grouping_threshold"], births.face_births(years, ages, spreads)
+    threshold, dates = model.calibration.grouping_threshold, births.face_births(years, ages, spreads)
     (baseline := Baseline(identities, ages, threshold)).remove(identities, ages)
     doubt = births.judge_dates(identities, dates, threshold + SURE)
 

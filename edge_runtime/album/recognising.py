@@ -10,12 +10,13 @@ from edge_runtime.album.clustering import Groups
 from edge_runtime.album.grouping import load_album
 from edge_runtime.album.people import stale_faces
 from edge_runtime.album.renewing import catch_up
-from edge_runtime.faces.analyzer import FaceAnalyzer, open_media
-from edge_runtime.faces.detection import best_pairs
+from edge_runtime.faces.analyzer import FaceAnalyzer
+from edge_runtime.faces.boxes import greedy_match
 from edge_runtime.faces.face import Face
-from edge_runtime.faces.following import Known
+from edge_runtime.faces.tracking.live import Recognition
 from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.photo.dates import fractional_year
+from edge_runtime.photo.video import open_media
 
 
 class Recogniser:
@@ -28,10 +29,10 @@ class Recogniser:
         self._people, self._linker, self._baseline = album.people[known], album.linker.among(known), album.baseline
         self._names = dict(map(tuple, database.run("SELECT id, name FROM people")))
 
-    def identify(self, faces: list[Face]) -> list[Known]:
+    def identify(self, faces: list[Face]) -> list[Recognition]:
         """Each face of one picture gets the person whom `organize` would give it to."""
         if not len(self._people):
-            return [(None, None)] * len(faces)
+            return [Recognition()] * len(faces)
         years, weights, ages, spreads = np.array(
             [(fractional_year(f.taken) if f.taken else np.nan, f.quality, f.age, np.ptp(f.age_range)) for f in faces]
         ).T
@@ -40,8 +41,8 @@ class Recogniser:
             Groups.of_faces(identities, weights, births.face_births(years, ages, spreads), [])
         )
         in_video = {n: int(row.argmax()) for n, row in enumerate(margins) if faces[n].span and (row > 0).any()}
-        people = {n: int(self._people[place]) for n, place in (best_pairs(margins, 0) | in_video).items()}
-        return [(people.get(n), self._names.get(people.get(n))) for n in range(len(faces))]
+        people = {n: int(self._people[place]) for n, place in (greedy_match(margins, 0) | in_video).items()}
+        return [Recognition(people.get(n), self._names.get(people.get(n))) for n in range(len(faces))]
 
 
 def recognise(library: Catalogue, path: Path) -> list[StoredFace]:

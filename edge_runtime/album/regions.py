@@ -12,7 +12,7 @@ from edge_runtime.album.database import Database
 from edge_runtime.album.names import called, is_name, tidied
 from edge_runtime.arrays import Floats
 from edge_runtime.errors import PhotoError
-from edge_runtime.faces.detection import area, best_pairs, intersection, iou
+from edge_runtime.faces.boxes import area, greedy_match, intersection, iou
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import turn_boxes
 from edge_runtime.photo.sidecars import xmp_sidecar
@@ -55,7 +55,7 @@ def covered(faces: Floats, regions: Sequence[Floats], orientation: int) -> dict[
     boxes = np.reshape(regions, (-1, 4))
     stored, upright = (_cover(faces, each) for each in (turn_boxes(boxes, orientation), boxes))
     fits = [merits.max(axis=0, initial=0).sum() for merits in (stored, upright)]
-    return best_pairs(upright if fits[1] > 1.5 * fits[0] else stored, 0.08)
+    return greedy_match(upright if fits[1] > 1.5 * fits[0] else stored, 0.08)
 
 
 def shares(faces: Sequence[Row], size: tuple[int, int]) -> Floats:

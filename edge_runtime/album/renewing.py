@@ -14,7 +14,7 @@ from edge_runtime.album.people import stale_faces
 from edge_runtime.album.progress import scan_lock, scan_progress
 from edge_runtime.album.storing import description
 from edge_runtime.faces.analyzer import FaceAnalyzer
-from edge_runtime.faces.detection import Detection
+from edge_runtime.faces.detectors.interface import Detection
 from edge_runtime.faces.face import Face
 from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.parallel import map_on_threads

@@ -19,11 +19,12 @@ from edge_runtime.album.regions import NamedBoxes, read_names
 from edge_runtime.album.renewing import renew_faces
 from edge_runtime.album.storing import Reading, retire, store, tidy
 from edge_runtime.errors import PhotoError
-from edge_runtime.faces.analyzer import FaceAnalyzer, open_media
+from edge_runtime.faces.analyzer import FaceAnalyzer
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.files import MediaFile, check_file, walk
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.synthetic import is_synthetic
+from edge_runtime.photo.video import open_media
 
 PROGRESS_SECONDS = 0.5
 
@@ -73,14 +74,14 @@ class Scan:
         self.report, self._root, self._database, self._first = Report(), root, database, analyzer
         rows = database.run("SELECT path, stamp, sidecars, finder, digest FROM photos")
         self._known = {os.fsdecode(row["path"]): row for row in rows if row["path"]}
-        self._analysed = {row["digest"] for row in rows if row["finder"] == analyzer.finder_id}
+        self._analysed = {row["digest"] for row in rows if row["finder"] == analyzer.cropper.detector.id}
         self._digests: dict[str, bytes] = {}
         self._unreadable: list[str] = []
 
     def run(self, make: Callable[[], FaceAnalyzer], workers: int | None, progress: bool, prune: bool) -> None:
         report, first, known = self.report, self._first, self._known
         files = list(walk(self._root, self._pass_over))
-        changed = [f for f in files if f.path not in known or known[f.path][1:4] != (*f[1:], first.finder_id)]
+        changed = [f for f in files if f.path not in known or known[f.path][1:4] != (*f[1:], first.cropper.detector.id)]
         changed.sort(key=self._is_edited)  # last, so that what was moved away from a path has been found by then
         report.unchanged, gone = len(files) - len(changed), self._retire_gone(files, prune)
         spare, found, shown_at = [first], set(), 0.0
@@ -93,7 +94,7 @@ class Scan:
             if isinstance(reading, OSError):
                 self._pass_over(file.path, reading)
                 continue
-            store(self._database, reading, first.finder_id, first.spec.id)
+            store(self._database, reading, first.cropper.detector.id, first.spec.id)
             found.add(reading.digest)
             report.analyzed += reading.faces is not None
             report.unchanged += reading.faces is None

@@ -14,7 +14,7 @@ from edge_runtime.album.catalogue import AMONG, Catalogue, StoredFace, Who, list
 from edge_runtime.album.people import AGE, Person
 from edge_runtime.album.progress import Progress, scan_progress
 from edge_runtime.errors import LibraryError
-from edge_runtime.faces.ages import WIDTH_OF_80
+from edge_runtime.faces.ages import RANGE_DEVIATIONS
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Search(Catalogue):
             ]
         ).T
         year, precision, *_ = births.pooled(births.face_births(years, np.zeros(len(years)), spreads))
-        reach = WIDTH_OF_80 / 2 / math.sqrt(precision)
+        reach = RANGE_DEVIATIONS / 2 / math.sqrt(precision)
         return Year(math.floor(year), (math.floor(year - reach), math.floor(year + reach)))
 
     def questions(self, count: int = 20, skip: int = 0) -> list[Question]:

@@ -11,7 +11,7 @@ from edge_runtime.album.database import Database
 from edge_runtime.album.people import ERASED
 from edge_runtime.album.regions import NamedBoxes, name_faces
 from edge_runtime.arrays import Floats
-from edge_runtime.faces.detection import best_pairs, iou
+from edge_runtime.faces.boxes import greedy_match, iou
 from edge_runtime.faces.face import Face
 from edge_runtime.photo.dates import Taken, fractional_year
 from edge_runtime.photo.files import MediaFile
@@ -94,7 +94,7 @@ def _add_faces(database: Database, photo: int, reading: Reading, model: str, ear
     """A face that was there in the `earlier` version of the photo takes over its row, with its corrections."""
     faces = reading.faces or []
     olds = database.run("SELECT * FROM faces WHERE photo = ?", earlier["id"]) if earlier else []
-    pairs = best_pairs(_sameness(reading, olds, earlier, model), 0) if earlier and faces and olds else {}
+    pairs = greedy_match(_sameness(reading, olds, earlier, model), 0) if earlier and faces and olds else {}
     sizes = [max(face.box[2] - face.box[0], face.box[3] - face.box[1]) for face in faces]
     least = max(OF_LARGEST * max(sizes, default=0), OF_PHOTO * max(reading.size or [0]))
     for place, face in enumerate(faces):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from edge_runtime.arrays import Pixels
 from edge_runtime.errors import ModelError
 from edge_runtime.faces.analyzer import FaceAnalyzer
-from edge_runtime.faces.following import Follower, TrackedFace
+from edge_runtime.faces.tracking.live import LiveTracker, TrackedFace
 from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.photo.live import Shots, Source, shots_of
 
@@ -40,17 +40,17 @@ def stream(
     """
     shots = shots_of(source, live, threads)
     if library is None:
-        return _frames(shots, Follower(FaceAnalyzer(threads, model or "fast", detector, delegate)))
+        return _frames(shots, LiveTracker(FaceAnalyzer(threads, model or "fast", detector, delegate)))
     from edge_runtime.album.recognising import Recogniser
 
     stored = library.last_settings()[0]
     analyzer = FaceAnalyzer(threads, model or stored, detector, delegate)
     if model and analyzer.spec.id != ModelSpec.load(stored).id:
         raise ModelError(f"the library's faces are those of the model {stored}, so {model} cannot name anyone")
-    return _frames(shots, Follower(analyzer, Recogniser(library, analyzer.spec).identify))
+    return _frames(shots, LiveTracker(analyzer, Recogniser(library, analyzer.spec).identify))
 
 
-def _frames(shots: Shots, follower: Follower) -> Generator[Frame, None, None]:
+def _frames(shots: Shots, follower: LiveTracker) -> Generator[Frame, None, None]:
     with closing(shots):
         for shot in shots:
             yield Frame(*shot, follower.update(shot.time, shot.pixels))

@@ -9,7 +9,7 @@ import numpy as np
 from edge_runtime.album.circle import Circle
 from edge_runtime.album.relations import OLDEST_PARENT, PARENTS, Relation
 from edge_runtime.arrays import Floats, sigmoid
-from edge_runtime.faces.kinship import gap_fit
+from edge_runtime.faces.kinship import DEGREES, gap_log_density
 
 SURE = 0.5  # the least chance of a link that is shown by default
 # The weights were learnt where all company is family. In an album, company with no likeness may be a friend:
@@ -42,10 +42,10 @@ class Link:
 class Tree:
     """People are given by their places in the circle, in the user's relations too. Later places have no photos."""
 
-    def __init__(self, circle: Circle, fitted: Mapping[str, Any], relations: Sequence[Relation] = ()) -> None:
+    def __init__(self, circle: Circle, fitted: Any, relations: Sequence[Relation] = ()) -> None:
         self._circle, self._fitted, self._relations, self._count = circle, fitted, relations, len(circle.gaps)
         self.likeness = circle.resemblance.log_odds(fitted).clip(-6, 6)
-        self._fit = np.maximum(gap_fit("parent", circle.gaps, circle.variances) + 4, -12)
+        self._fit = np.maximum(gap_log_density(DEGREES["parent"], circle.gaps, circle.variances) + 4, -12)
         self._near = circle.shared > 0
         self._settled = np.eye(self._count, dtype=bool)
         self._known = {kind: np.zeros_like(self._settled) for kind in ("parent", "partner", "sibling")}
@@ -74,7 +74,10 @@ class Tree:
     def chances(self) -> Floats:
         """That the row's person is the birth parent of the column's."""
         circle, male = self._circle, self._circle.maleness > 0.5
-        scores = sum(weight * each for weight, each in zip(self._fitted["tree_weights"], self.features(), strict=True))
+        scores = sum(
+            weight * each
+            for weight, each in zip(vars(self._fitted.tree_weights).values(), self.features(), strict=True)
+        )
         possible = ~self._settled & (circle.gaps >= LEAST_GAP) & (circle.gaps <= OLDEST_PARENT)
         odds, chances = np.exp(scores) * possible, np.zeros_like(self.likeness)
         for gender in (male, ~male):

@@ -28,8 +28,8 @@ FIELDS = ("box", "score", "age", "age_range", "gender", "gender_confidence", "qu
 @options.as_json
 def analyze(files: tuple[Path, ...], draw: Path | None, workers: int | None, as_json: bool, **settings: Any) -> None:
     """Show the faces in photos or videos, with age and gender."""
-    from edge_runtime.faces.analyzer import open_media
     from edge_runtime.parallel import map_on_threads
+    from edge_runtime.photo.video import open_media
 
     drawings = _drawing_paths(files, draw) if draw else {}
 

@@ -43,7 +43,7 @@ def compare(first: Path, second: Path, third: Path | None, detector: str, model:
             f"Related: {found.related:.0%}",
             f"If related, perhaps: {found.relation}",
         ]
-        one_in = round(1 / analyzer.spec.calibration.get("same_person_prior", 0.5))
+        one_in = round(1 / analyzer.spec.calibration.same_person_prior)
         priors = f"The chances assume that 1 in {one_in} such pairs is one person, and that 1 in 2 is related."
     if as_json:
         return print_json([answer])

@@ -70,7 +70,7 @@ def stream(
 
 def _announced(frames: "Iterable[Frame]") -> "Iterator[Frame]":
     """Print a line when a track comes, gets a name or goes."""
-    from edge_runtime.faces.tracking import LONGEST_GAP
+    from edge_runtime.faces.tracking.tracks import MAX_HIDDEN_SECONDS
 
     present: dict[int, TrackedFace] = {}
     for frame in frames:
@@ -79,6 +79,6 @@ def _announced(frames: "Iterable[Frame]") -> "Iterator[Frame]":
                 about = f"{plain(face.name) + ', ' if face.name else ''}{face.gender}, about {face.age:.0f}"
                 print(f"{frame.time:7.1f} s  #{face.track} is here: {about}")
             present[face.track] = face
-        for track in [track for track, face in present.items() if frame.time - (face.time or 0) > LONGEST_GAP]:
+        for track in [track for track, face in present.items() if frame.time - (face.time or 0) > MAX_HIDDEN_SECONDS]:
             print(f"{present.pop(track).time:7.1f} s  #{track} has gone")
         yield frame

@@ -18,9 +18,10 @@ from edge_runtime.device.timing import Jobs, timings
 from edge_runtime.errors import KinlensError
 from edge_runtime.faces.align import align
 from edge_runtime.faces.analyzer import FaceAnalyzer
-from edge_runtime.faces.finding import make_finder
-from edge_runtime.faces.following import Follower
-from edge_runtime.inference.manifest import ModelSpec, NamedModel
+from edge_runtime.faces.detectors.registry import make_detector
+from edge_runtime.faces.tracking.live import LiveTracker
+from edge_runtime.inference.manifest import ModelSpec
+from edge_runtime.inference.model import NamedModel
 from edge_runtime.parallel import core_count
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import Picture
@@ -84,15 +85,18 @@ def _measure(photos: dict[str, Path], threads: int, delegate: str | None, runs: 
 
 def _stages(photos: dict[str, Path], threads: int, delegate: str | None) -> Jobs:
     analyzer = FaceAnalyzer(threads, delegate=delegate)
-    follower, clock = Follower(FaceAnalyzer(threads, "fast", "full", delegate)), count()
+    follower, clock = LiveTracker(FaceAnalyzer(threads, "fast", "full", delegate)), count()
     scene = np.pad(Photo(PORTRAIT).pixels()[:480], ((0, 0), (0, 128 + CLIP), (0, 0)), "edge")
     clip = [np.ascontiguousarray(scene[:, abs(CLIP - 2 * n) :][:, :640]) for n in range(CLIP)]  # a pan, there and back
     frame = Picture(clip[0])
-    face, crop = analyzer.cutter.cut(frame)[0]
+    face, crop = analyzer.cropper.crop(frame)[0]
     parts: Jobs = {
         **{f"decode: {size}": partial(_decode, photo) for size, photo in photos.items()},
-        **{f"detect: {name}": partial(make_finder(name, threads).find, frame) for name in ("group", "full", "short")},
-        "landmarks": partial(analyzer.cutter.mesh.refine, clip[0], face),
+        **{
+            f"detect: {name}": partial(make_detector(name, threads).detect, frame)
+            for name in ("group", "full", "short")
+        },
+        "landmarks": partial(analyzer.cropper.mesh.refine, clip[0], face),
         "align": partial(align, clip[0], face.keypoints),
     }
     return {

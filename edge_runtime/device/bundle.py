@@ -16,10 +16,10 @@ from edge_runtime.arrays import Pixels
 from edge_runtime.device.samples import PORTRAIT
 from edge_runtime.errors import KinlensError, ModelError
 from edge_runtime.faces.analyzer import FaceAnalyzer
-from edge_runtime.faces.finding import FaceCutter
-from edge_runtime.faces.group import GroupDetector
-from edge_runtime.inference.manifest import MANIFEST, ModelSpec, NamedModel
-from edge_runtime.inference.model import MODELS
+from edge_runtime.faces.cropping import FaceCropper
+from edge_runtime.faces.detectors.group_network import GroupNetwork
+from edge_runtime.inference.manifest import MANIFEST, MODELS, ModelSpec
+from edge_runtime.inference.model import NamedModel
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import Picture
 
@@ -72,8 +72,8 @@ def _models(specs: list[ModelSpec]) -> dict[str, bytes]:
 def _reference(networks: list[ModelSpec], detector: ModelSpec) -> dict[str, bytes]:
     """As PNG, because JPEG decoders differ."""
     photo = Photo(PORTRAIT).pixels()
-    crop = FaceCutter().cut(Picture(photo))[0][1]
-    expected: dict[str, object] = {detector.path.stem: [vars(face) for face in GroupDetector(detector).detect(photo)]}
+    crop = FaceCropper().crop(Picture(photo))[0][1]
+    expected: dict[str, object] = {detector.path.stem: [vars(face) for face in GroupNetwork(detector).detect(photo)]}
     for spec in networks:
         faces = {name: FaceAnalyzer(1, spec.path, name).analyze(photo) for name in ("short", "full")}
         expected[spec.path.stem] = {

@@ -1,4 +1,4 @@
-"""Detect, align, describe."""
+"""Detect, align and describe the faces of a photo or a video."""
 
 from dataclasses import replace
 from os import PathLike
@@ -12,96 +12,114 @@ from edge_runtime.faces import comparing
 from edge_runtime.faces.ages import age_and_range, at_age
 from edge_runtime.faces.align import CROP_SIZE, TEMPLATE
 from edge_runtime.faces.comparing import Comparison, Someone
-from edge_runtime.faces.detection import Detection
+from edge_runtime.faces.cropping import FaceCropper
+from edge_runtime.faces.detectors.interface import Detection
 from edge_runtime.faces.face import Face
-from edge_runtime.faces.finding import FaceCutter
 from edge_runtime.faces.quality import face_quality
-from edge_runtime.faces.tracking import appearances
-from edge_runtime.inference.manifest import ModelSpec, NamedModel
+from edge_runtime.faces.tracking.video import appearances
+from edge_runtime.inference.manifest import ModelSpec
+from edge_runtime.inference.model import NamedModel
+from edge_runtime.inference.tiers import DEFAULT_TIER
 from edge_runtime.photo.files import walk
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import Picture
-from edge_runtime.photo.video import Video, is_video
+from edge_runtime.photo.video import Video, open_media
 
-FRAME_INTERVAL = 0.4  # seconds between the frames of a video that are searched
-WHOLE_CROP = Detection(np.array([0.0, 0, CROP_SIZE, CROP_SIZE]), 1, TEMPLATE)
+FRAME_INTERVAL = 0.4  # Seconds between the frames of a video that are searched.
+MAIN_PERSON_MARGIN = 0.1  # Above the threshold for grouping, because two lone faces are more often alike by chance.
+WHOLE_CROP = Detection(np.array([0.0, 0, CROP_SIZE, CROP_SIZE]), 1, TEMPLATE)  # A face that is given already aligned.
 
 
 class FaceAnalyzer:
-    """Not thread-safe: give each thread its own."""
+    """Finds, describes and compares faces. It is not thread-safe: give each thread its own."""
 
     def __init__(
         self,
         threads: int = 1,
-        model: str | PathLike[str] = "default",
+        model: str | PathLike[str] = DEFAULT_TIER,
         detector: str = "group",
         delegate: str | None = None,
     ) -> None:
-        """A `delegate` runs the face network. Detection stays on the CPU."""
+        """Load the models. A `delegate` runs the face network, while detection stays on the CPU."""
         self.spec = ModelSpec.load(model, outputs={"age", "gender", "identity", "kinship"})
-        self._threads, self._network = threads, NamedModel(self.spec, threads, delegate=delegate)
-        self.cutter = FaceCutter(detector, threads)
-        self.finder_id = self.cutter.finder.id
+        self._network = NamedModel(self.spec, threads, delegate=delegate)
+        self._threads = threads
+        self.cropper = FaceCropper(detector, threads)
 
     def analyze(self, source: str | PathLike[str] | Pixels | Picture | Video) -> list[Face]:
-        """The faces of a photo or of RGB pixels, from left to right; or one for each appearance in a video."""
+        """Return the faces of a photo or of RGB pixels, from left to right; or one for each appearance in a video."""
         if isinstance(source, str | PathLike):
             source = open_media(source)
         if isinstance(source, Video):
             frames = source.frames(FRAME_INTERVAL, self._threads)
             faces = appearances((time, self.analyze(frame)) for time, frame in frames)
         else:
-            cuts = self.cutter.cut(source if isinstance(source, Picture) else Picture(np.asarray(source)))
-            faces = sorted((self.describe(crop, found) for found, crop in cuts), key=lambda face: face.box)
-        file = source if isinstance(source, Photo | Video) else None
-        picture, taken = file.path.absolute() if file else object(), file.taken if file and faces else None
-        return [replace(face, picture=picture, taken=taken.date if taken else None) for face in faces]
+            picture = source if isinstance(source, Picture) else Picture(np.asarray(source))
+            faces = [self.describe(face.pixels, face.detection) for face in self.cropper.crop(picture)]
+            faces.sort(key=lambda face: face.box)
+
+        if not (faces and isinstance(source, Photo | Video)):
+            unnamed_picture = object()
+            return [replace(face, picture=unnamed_picture) for face in faces]
+        date = source.taken.date if source.taken else None
+        path = source.path.absolute()
+        return [replace(face, picture=path, taken=date) for face in faces]
 
     def main_person(self, path: str | PathLike[str]) -> list[Face]:
-        """The faces of whoever a photo, a video or a folder of them is most of: by how often, and how large."""
+        """Return the faces of whoever a photo, a video or a folder of them shows most often, and then largest."""
         files = [file.path for file in walk(Path(path), _raise)] if Path(path).is_dir() else [path]
-        if not (faces := [face for file in files for face in self.analyze(file)]):
+        faces = [face for file in files for face in self.analyze(file)]
+        if not faces:
             raise PhotoError(f"{path}: no face found")
         identities = np.array([face.identity for face in faces])
-        alike = identities @ identities.T > self.spec.calibration["grouping_threshold"] + 0.1
-        sizes = np.array([(f.box[2] - f.box[0]) * (1 + np.ptp(f.span or [0])) for f in faces])
-        main = np.lexsort((alike @ sizes, alike.sum(axis=1) * (len(files) > 1)))[-1]
-        return [face for face, same in zip(faces, alike[main], strict=True) if same]
+        same_person = identities @ identities.T > self.spec.calibration.grouping_threshold + MAIN_PERSON_MARGIN
+        prominence = same_person @ np.array([_prominence(face) for face in faces])
+        # Within one file, a count says little: a person who is often hidden has the most appearances.
+        counts = same_person.sum(axis=1) if len(files) > 1 else np.zeros(len(faces))
+        main = np.lexsort((prominence, counts))[-1]
+        return [face for face, same in zip(faces, same_person[main], strict=True) if same]
 
     def describe(self, crop: Pixels, found: Detection = WHOLE_CROP) -> Face:
-        """Run the network alone, on a face aligned to the ArcFace template."""
+        """Run the network alone, on a 112 x 112 crop that is aligned to the ArcFace template.
+
+        `found` is where the face lies in its photo, which gives the result its box and bears on its quality.
+        """
         if crop.shape != (CROP_SIZE, CROP_SIZE, 3) or crop.dtype != np.uint8:
             raise PhotoError(
                 f"expected {CROP_SIZE} x {CROP_SIZE} x 3 RGB pixels of uint8, not {crop.shape} of {crop.dtype}"
             )
-        outputs, fitted = self._network(crop), self.spec.calibration
-        age, age_range = age_and_range(outputs["age"], fitted["age_below"], fitted["age_above"])
-        strength = float(np.linalg.norm(outputs["identity"])) / fitted["identity_norm"]
+        outputs = self._network(crop)
+        calibration = self.spec.calibration
+        age, age_range = age_and_range(outputs["age"], calibration.age_below, calibration.age_above)
+        relative_norm = float(np.linalg.norm(outputs["identity"])) / calibration.identity_norm
         return Face(
             box=tuple(found.box.tolist()),
             score=found.score,
             landmarks=found.keypoints,
             age=age,
             age_range=age_range,
-            maleness=float(sigmoid(outputs["gender"][0] * at_age(age, fitted["gender_slope"]))),
+            maleness=float(sigmoid(outputs["gender"][0] * at_age(age, calibration.gender_slope))),
             identity=unit(outputs["identity"]),
             kinship=unit(outputs["kinship"]),
-            quality=face_quality(crop, found.keypoints, strength),
+            quality=face_quality(crop, found.keypoints, relative_norm),
             crop=crop,
         )
 
     def compare(self, a: Someone, b: Someone) -> Comparison:
-        """Each is a face, or several faces of one person."""
+        """Tell how likely two people are to be one, or to be related. Each is a face, or several of one person."""
         return comparing.compare(a, b, self.spec.calibration)
 
     def child_of(self, child: Someone, father: Someone, mother: Someone) -> float:
-        """The probability, for a child who was as likely as not to be theirs. It is a suggestion, never evidence."""
+        """Return the probability that a child is theirs, from even odds. It is a suggestion, never evidence."""
         return comparing.child_of(child, father, mother, self.spec.calibration)
 
 
-def open_media(path: str | PathLike[str]) -> Photo | Video:
-    return Video(path) if is_video(path) else Photo(path)
+def _prominence(face: Face) -> float:
+    """Return a face's width in pixels, times one more than the seconds for which a video shows it."""
+    left, _, right, _ = face.box
+    first, last = face.span or (0, 0)
+    return (right - left) * (1 + (last - first))
 
 
-def _raise(_: str, error: OSError) -> None:
+def _raise(_path: str, error: OSError) -> None:
     raise error

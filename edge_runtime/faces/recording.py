@@ -9,7 +9,7 @@ import numpy as np
 from edge_runtime.arrays import Pixels
 from edge_runtime.errors import PhotoError
 from edge_runtime.faces.drawing import draw_faces
-from edge_runtime.faces.following import TrackedFace
+from edge_runtime.faces.tracking.live import TrackedFace
 
 CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 

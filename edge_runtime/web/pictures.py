@@ -11,8 +11,8 @@ from edge_runtime.album.people import FACES, SHOWN
 from edge_runtime.arrays import Pixels
 from edge_runtime.errors import PhotoError
 from edge_runtime.faces.align import CROP_SIZE, TEMPLATE, similarity, warp
-from edge_runtime.faces.detection import scale_of
 from edge_runtime.photo.photo import Photo
+from edge_runtime.photo.picture import scale_of
 from edge_runtime.web.pages import library
 
 routes = Blueprint("pictures", __name__)

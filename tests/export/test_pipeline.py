@@ -8,9 +8,9 @@ from PIL import Image
 from scipy.io import savemat
 
 from edge_runtime import FaceAnalyzer
-from edge_runtime.faces.group import GroupDetector, anchors, decode, face_scores
-from edge_runtime.inference.manifest import ModelSpec, NamedModel, normalise
-from edge_runtime.inference.model import MODELS
+from edge_runtime.faces.detectors.group_network import GroupNetwork, anchors, decode, face_scores
+from edge_runtime.inference.manifest import MODELS, ModelSpec, normalise
+from edge_runtime.inference.model import NamedModel
 from export.checks import ExportError, check_int8
 from export.pipeline import export
 from tests.helpers import example
@@ -113,7 +113,7 @@ def test_the_detector_takes_the_same_path(tmp_path):
     train(run := Run(tmp_path / "run", recipe, tmp_path, (tiny_yunet(tmp_path / "yunet.onnx"),)))
     spec, pixels = ModelSpec.load(export(run, tmp_path)), np.asarray(Image.open(images / "photo0.jpg"))[:96]
     logits, _ = detector.flatten(load_network(run.network)(normalise(pixels)[None]))
-    best = GroupDetector(spec, min_score=0).detect(pixels)[0]
+    best = GroupNetwork(spec, min_score=0).detect(pixels)[0]
     assert best.score == pytest.approx(face_scores(logits.numpy()).max(), abs=0.03)
 
 

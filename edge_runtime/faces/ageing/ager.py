@@ -14,13 +14,13 @@ from edge_runtime.faces.ageing.hair import HairFinder
 from edge_runtime.faces.ageing.patch import Patch
 from edge_runtime.faces.ageing.prototypes import Prototypes
 from edge_runtime.faces.ages import OLDEST
-from edge_runtime.faces.analyzer import FaceAnalyzer, open_media
-from edge_runtime.faces.detection import Detection
+from edge_runtime.faces.analyzer import FaceAnalyzer
+from edge_runtime.faces.detectors.interface import Detection
 from edge_runtime.faces.face import Face, Gender
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import Picture
 from edge_runtime.photo.synthetic import Synthetic
-from edge_runtime.photo.video import Video
+from edge_runtime.photo.video import Video, open_media
 
 MOST_TURN = np.radians(50)  # from facing the camera
 LIKENESS, FULL_LIKENESS_YEARS = 0.35, 30  # the share that a face takes of a parent's, and over what change of age
@@ -66,7 +66,9 @@ class FaceAger:
         name, profile = (picture.path, picture.profile) if isinstance(picture, Photo) else ("the picture", None)
         pixels = np.ascontiguousarray(picture.pixels())
         face = face if isinstance(face, Face) else _chosen(self.analyzer.analyze(picture), face, str(name))
-        vertices = self.analyzer.cutter.mesh.vertices(pixels, Detection(np.array(face.box), face.score, face.landmarks))
+        vertices = self.analyzer.cropper.mesh.vertices(
+            pixels, Detection(np.array(face.box), face.score, face.landmarks)
+        )
         if vertices is None or self._atlas.turn(vertices) > MOST_TURN:
             raise PhotoError(f"{name}: this face is too hidden, or turned too far aside, to be changed")
         look = logarithm(self._atlas.unwrap(pixels, vertices)[..., :3])

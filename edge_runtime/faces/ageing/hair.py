@@ -24,8 +24,9 @@ from edge_runtime.faces.ageing.atlas import (
 )
 from edge_runtime.faces.ageing.patch import Patch
 from edge_runtime.faces.align import invert, resize, roll, warp, window
-from edge_runtime.faces.mesh import landmarks_of
-from edge_runtime.inference.model import MODELS, Model
+from edge_runtime.faces.detectors.mesh import landmarks_of
+from edge_runtime.inference.manifest import MODELS
+from edge_runtime.inference.model import Model
 
 LEAST_COVER = 0.4  # of the crown, for a head not to be bald
 ANYTHING_ELSE = -5  # the log likelihood below which a cell is neither hair nor skin

@@ -11,7 +11,7 @@ import numpy as np
 
 from edge_runtime.arrays import Floats, knot_weights
 from edge_runtime.faces.ageing.atlas import HEIGHT, WIDTH, Atlas
-from edge_runtime.inference.model import MODELS
+from edge_runtime.inference.manifest import MODELS
 
 FILE = MODELS / "prototypes.npz"
 BANDS = (1.2, 3.5, 9.0)  # the widths of blur, in the atlas, that part fine, middle and coarse marks

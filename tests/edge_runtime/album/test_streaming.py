@@ -14,15 +14,15 @@ from PIL import Image
 
 from benchmarks import clips
 from edge_runtime import FaceAnalyzer, Library, ModelError, PhotoError, organize, stream
-from edge_runtime.faces.finding import FaceCutter
-from edge_runtime.faces.following import Follower
+from edge_runtime.faces.cropping import FaceCropper
 from edge_runtime.faces.recording import Recorder
+from edge_runtime.faces.tracking.live import LiveTracker
 from tests.helpers import ALBUM, MAIN, collage, rows, write_video
 
 
 @pytest.fixture(scope="module")
 def clip():
-    return list(clips.crossing([clips.head_of(ALBUM / f"{name}.jpg", FaceCutter()) for name in ("biden", "collins")]))
+    return list(clips.crossing([clips.head_of(ALBUM / f"{name}.jpg", FaceCropper()) for name in ("biden", "collins")]))
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ def test_people_who_cross_keep_their_tracks(clip, detector, step):
 
 def test_the_network_runs_only_when_needed_and_ages_are_smooth(clip, monkeypatch):
     analyzer, calls = FaceAnalyzer(model="fast", detector="full"), []
-    describe, follower = analyzer.describe, Follower(analyzer)
+    describe, follower = analyzer.describe, LiveTracker(analyzer)
     monkeypatch.setattr(analyzer, "describe", lambda *given: calls.append(1) or describe(*given))
     faces = [face for number, pixels in enumerate(clip) for face in follower.update(number / 30, pixels)]
     assert len(calls) < len(faces) / 6

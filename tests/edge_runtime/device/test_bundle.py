@@ -12,8 +12,9 @@ from playwright.sync_api import expect
 
 from edge_runtime import FaceAnalyzer, KinlensError
 from edge_runtime.device.bundle import write_bundle
-from edge_runtime.faces.group import GroupDetector
-from edge_runtime.inference.manifest import ModelSpec, NamedModel
+from edge_runtime.faces.detectors.group_network import GroupNetwork
+from edge_runtime.inference.manifest import ModelSpec
+from edge_runtime.inference.model import NamedModel
 from tests.helpers import ALBUM, ROOT, collage, example
 
 READ_METADATA = """
@@ -73,7 +74,7 @@ def test_bundled_networks_give_the_reference_outputs(bundle, tier):
 
 def test_the_bundled_detector_finds_the_reference_face(bundle):
     expected = json.loads((bundle / "reference/expected.json").read_text())["group"]
-    found = GroupDetector(ModelSpec.load(bundle / "group.tflite")).detect(
+    found = GroupNetwork(ModelSpec.load(bundle / "group.tflite")).detect(
         np.asarray(Image.open(bundle / "reference/photo.png"))
     )
     assert found[0].box == pytest.approx(expected[0]["box"], abs=0.01)

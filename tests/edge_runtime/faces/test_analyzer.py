@@ -6,7 +6,7 @@ from PIL import Image, ImageFilter
 
 from edge_runtime import FaceAnalyzer, ModelError, PhotoError
 from edge_runtime.faces.align import align
-from edge_runtime.faces.detection import iou
+from edge_runtime.faces.boxes import iou
 from tests.helpers import ALBUM, SHARED, collage, example, head, needs_shared, write_video
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from edge_runtime import FaceAnalyzer, ModelError
-from edge_runtime.inference import litert, model
+from edge_runtime.inference import litert, manifest, model
 from tests.helpers import ALBUM
 
 
@@ -156,5 +156,5 @@ def test_there_is_no_fall_back_to_the_cpu(closed, delegate, reason):
 
 
 def test_native_memory_is_freed_in_order(closed):
-    model.Model(model.MODELS / "fast.tflite", delegate="nnapi")
+    model.Model(manifest.MODELS / "fast.tflite", delegate="nnapi")
     assert closed[-2:] == ["Interpreter", "NnApiDelegate"]

@@ -1,6 +1,6 @@
 import pytest
 
-from edge_runtime.faces.tracking import appearances
+from edge_runtime.faces.tracking.video import appearances
 from tests.helpers import made_face
 
 

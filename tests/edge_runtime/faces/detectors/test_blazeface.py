@@ -6,8 +6,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from edge_runtime.faces.detection import iou
-from edge_runtime.faces.mediapipe import MediaPipeDetector
+from edge_runtime.faces.boxes import iou
+from edge_runtime.faces.detectors.blazeface import BlazeFaceNetwork
 from tests.helpers import collage, example
 
 PICTURES = [
@@ -37,7 +37,7 @@ def reference(mediapipe_python, tmp_path_factory):
 
 @pytest.mark.parametrize("reach", ["short", "full"])
 def test_parity(reference, reach):
-    detector = MediaPipeDetector(reach)
+    detector = BlazeFaceNetwork(reach)
     assert sum(map(len, reference[reach])) >= 5
     for picture, expected in zip(PICTURES, reference[reach], strict=True):
         for face, (score, points) in zip(detector.detect(np.asarray(picture)), expected, strict=True):

@@ -1,0 +1,1 @@
+"""The face detectors behind their one interface, and the mesh that refines their landmarks."""

@@ -1,0 +1,1 @@
+"""Following faces from frame to frame, in video files and in live streams."""
