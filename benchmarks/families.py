@@ -14,7 +14,7 @@ from benchmarks.albums import Filler
 from benchmarks.describing import Contestants
 from benchmarks.results import Rows
 from edge_runtime import Face, Library
-from edge_runtime.album.tree import SURE
+from edge_runtime.album.records import MIN_PARENT_CHANCE
 from edge_runtime.faces.comparing import birth_gap, child_of, compare
 from edge_runtime.faces.kinship import DEGREES, POOLED_PHOTOS, Resemblance, relation_chances
 from edge_runtime.inference.calibration import Calibration
@@ -138,7 +138,7 @@ def _trees(data: DataSet, faces: Faces, spec: ModelSpec, scratch: Path) -> Figur
             links = [link for family in library.families(0.3) for link in family.links if link.kind == "parent"]
             found += [(link.chance, frozenset((people[link.first], people[link.second])) in parental) for link in links]
     chances, right = np.array(found, float).T
-    for title, least in (("shown by default", SURE), ("from a chance of 0.3", 0.3)):
+    for title, least in (("shown by default", MIN_PARENT_CHANCE), ("from a chance of 0.3", 0.3)):
         yield f"parent links {title}: precision", right[chances >= least].mean()
         yield f"parent links {title}: recall", right[chances >= least].sum() / wanted
         yield f"parent links {title}: mean chance", chances[chances >= least].mean()

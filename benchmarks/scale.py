@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.albums import Filler
 from benchmarks.results import Rows
 from edge_runtime import Face, Library
-from edge_runtime.album.storing import tidy
+from edge_runtime.album.store.photos import delete_gone
 from edge_runtime.arrays import unit
 from edge_runtime.device.system import peak_megabytes
 from edge_runtime.device.timing import interleaved, seconds
@@ -43,7 +43,7 @@ def _measure(file: Path, size: int) -> dict[str, float]:
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             taken, megabytes = pool.submit(_group, file).result()
         figures = {"people": len(library.people()), "grouping, s": taken, "grouping, peak MB": round(megabytes)}
-        steps: list[Callable[[], None]] = [partial(add, 100), partial(tidy, library.database), filler.group]
+        steps: list[Callable[[], None]] = [partial(add, 100), partial(delete_gone, library.database), filler.group]
         figures["adding 100 photos, s"] = sum(map(seconds, steps))
         first, second = (person.id for person in library.people()[:2])
         library.edit(first, "First", "1950")

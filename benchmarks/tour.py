@@ -16,7 +16,7 @@ from edge_runtime.cli.main import kinlens
 from edge_runtime.device.samples import camera_picture
 from edge_runtime.device.timing import seconds
 from edge_runtime.faces.cropping import FaceCropper
-from edge_runtime.faces.recording import Recorder
+from edge_runtime.streaming.recorder import Recorder
 
 # A and B are the two people in the most photos, and F is a face of A.
 ASKING = (

@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
 
-from edge_runtime.album.circle import Circle, Sightings
-from edge_runtime.album.tree import Tree
+from edge_runtime.album.family.evidence import Evidence
+from edge_runtime.album.family.pairs import PairFeatures
+from edge_runtime.album.store.records import KinshipFaces
 from edge_runtime.arrays import Floats, unit
 from edge_runtime.faces.ages import RANGE_QUANTILES, age_quantiles
 from edge_runtime.faces.kinship import POOLED_PHOTOS, Resemblance
-from edge_runtime.inference.calibration import KinshipCalibration
+from edge_runtime.inference.calibration import KinshipCalibration, TreeWeights
 from export.calibration import fit_curve
 from export.subject import Answers
 from training.datasets import Relation, Sample
@@ -46,14 +48,16 @@ def fit_kinship(
     )
     found: dict[str, Any] = {"same_photo_bias": _same_photo_bias(vectors, pictures, faces, families)}
 
-    def sightings(chosen: Sequence[Sequence[int]]) -> Sightings:
+    def sightings(chosen: Sequence[Sequence[int]]) -> KinshipFaces:
         places, owners = np.concatenate(chosen), np.repeat(np.arange(len(chosen)), [len(each) for each in chosen])
         low, ages, high = np.array([age_quantiles(answers["age"][place], RANGE_QUANTILES) for place in places]).T
-        return Sightings(owners, pictures[places], vectors[places], np.ones(len(ages)), ages, high - low, ages * np.nan)
+        return KinshipFaces(
+            owners, pictures[places], vectors[places], np.ones(len(ages)), ages, high - low, ages * np.nan
+        )
 
     many = np.array([len(faces[person]) >= POOLED_PHOTOS for person in people])
     some = sightings([rng.permutation(faces[person])[:POOLED_PHOTOS].tolist() for person in people])
-    cosines = Resemblance.of(some.vectors, some.weights, some.owners, some.photos, found["same_photo_bias"]).cosines
+    cosines = Resemblance.of(some.vectors, some.qualities, some.owners, some.photos, found["same_photo_bias"]).cosines
     usable = np.outer(many, many) & (related | (families[:, None] != families))
     if (usable & related).sum() >= ENOUGH and (usable & ~related).any():
         slope, threshold = fit_curve(cosines[usable], related[usable])
@@ -71,8 +75,9 @@ def fit_kinship(
             members = np.flatnonzero(np.isin(families, names[start : start + size]))
             own = [faces[people[member]] for member in members]
             maleness = np.array([answers["gender"][each].mean() > 0 for each in own], float)
-            circle = Circle.of(sightings(own), [None] * len(own), maleness, found["same_photo_bias"])
-            features = np.stack(list(Tree(circle, curves).features()), axis=-1)
+            circle = PairFeatures.of(sightings(own), [None] * len(own), maleness, found["same_photo_bias"])
+            evidence = dict(Evidence(circle, curves).for_parents())
+            features = np.stack([evidence[weight.name] for weight in fields(TreeWeights)], axis=-1)
             truth = parental[np.ix_(members, members)] & (circle.gaps > 0)
             choices += [(features[gender], truth[gender]) for gender in (maleness > 0, maleness == 0)]
     return found | {"tree_weights": _fit_choices(choices)}

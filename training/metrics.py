@@ -5,10 +5,11 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from edge_runtime.album.baseline import Baseline
-from edge_runtime.album.births import face_births
-from edge_runtime.album.clustering import Groups, Linker
+from edge_runtime.album.grouping.baseline import Baseline
+from edge_runtime.album.grouping.clustering import Linker
+from edge_runtime.album.grouping.groups import Groups
 from edge_runtime.arrays import Floats
+from edge_runtime.faces.births import face_births
 
 
 def bcubed(found: Sequence[Hashable], true: Sequence[Hashable]) -> float:

@@ -1,23 +1,18 @@
-"""People's names, as users type them and files give them."""
+"""Clean and check people's names, as users type them and files give them."""
 
 import unicodedata
 
-from edge_runtime.album.database import Database
+MAX_NAME_LENGTH = 200  # Characters. It is far above any real name.
+UNPRINTABLE_CATEGORIES = ("Cc", "Cs")  # Control characters and lone surrogates.
+NONCHARACTERS = "\ufffe\uffff"  # XML cannot hold these.
 
-LONGEST_NAME = 200
 
-
-def tidied(name: str) -> str:
+def normalise_name(name: str) -> str:
+    """Collapse white space, and compose accents (NFC), so that names that look the same are the same."""
     return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
 def is_name(name: str) -> bool:
-    unfit = any(unicodedata.category(letter) in ("Cc", "Cs") or letter in "\ufffe\uffff" for letter in name)
-    return 0 < len(name) <= LONGEST_NAME and not unfit
-
-
-def called(database: Database, name: str) -> list[int]:
-    """Everyone with this name, in any letter case."""
-    wanted = tidied(name).casefold()
-    named = database.run("SELECT id, name FROM people WHERE name IS NOT NULL AND became IS NULL")
-    return [person for person, theirs in named if theirs.casefold() == wanted]
+    """Tell whether a normalised name is safe to store, print and export."""
+    unfit = any(unicodedata.category(letter) in UNPRINTABLE_CATEGORIES or letter in NONCHARACTERS for letter in name)
+    return 0 < len(name) <= MAX_NAME_LENGTH and not unfit

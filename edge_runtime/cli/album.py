@@ -13,8 +13,7 @@ from edge_runtime.cli.shell import complain, plain, print_json, print_table
 
 if TYPE_CHECKING:
     from edge_runtime import Library
-    from edge_runtime.album.catalogue import StoredFace
-    from edge_runtime.album.people import Person
+    from edge_runtime.album.records import Person, StoredFace
 
 PEOPLE_SHOWN = 15
 

@@ -16,7 +16,7 @@ from edge_runtime.cli import options
 from edge_runtime.cli.shell import plain, print_json
 
 if TYPE_CHECKING:
-    from edge_runtime import Frame, TrackedFace
+    from edge_runtime import Frame
 
 FIELDS = ("track", "box", "score", "age", "age_range", "gender", "gender_confidence", "person", "name")
 CAMERA_RATE = 30  # frames a second, of a recording
@@ -50,8 +50,8 @@ def stream(
         )
         wanted: Iterable[Frame] = takewhile(lambda frame: frame.time <= seconds, frames)
         if output:
-            from edge_runtime.faces.recording import Recorder
             from edge_runtime.photo.video import Video
+            from edge_runtime.streaming.recorder import Recorder
 
             recorder = stack.enter_context(
                 Recorder(output, Video(source).rate if Path(source).is_file() else CAMERA_RATE)
@@ -69,16 +69,15 @@ def stream(
 
 
 def _announced(frames: "Iterable[Frame]") -> "Iterator[Frame]":
-    """Print a line when a track comes, gets a name or goes."""
-    from edge_runtime.faces.tracking.tracks import MAX_HIDDEN_SECONDS
+    """Pass the frames on, and print a line when a track comes, gets a name or goes."""
+    from edge_runtime.streaming.events import Presence
 
-    present: dict[int, TrackedFace] = {}
+    presence = Presence()
     for frame in frames:
-        for face in frame.faces:
-            if face.track not in present or present[face.track].name != face.name:
-                about = f"{plain(face.name) + ', ' if face.name else ''}{face.gender}, about {face.age:.0f}"
-                print(f"{frame.time:7.1f} s  #{face.track} is here: {about}")
-            present[face.track] = face
-        for track in [track for track, face in present.items() if frame.time - (face.time or 0) > MAX_HIDDEN_SECONDS]:
-            print(f"{present.pop(track).time:7.1f} s  #{track} has gone")
+        for kind, seconds, face in presence.update(frame):
+            if kind == "gone":
+                print(f"{seconds:7.1f} s  #{face.track} has gone")
+            else:
+                name = f"{plain(face.name)}, " if face.name else ""
+                print(f"{seconds:7.1f} s  #{face.track} is here: {name}{face.gender}, about {face.age:.0f}")
         yield frame

@@ -12,7 +12,7 @@ from typing import Any
 class TreeWeights:
     """Weighs each piece of evidence that one person is another's parent, in log odds.
 
-    `album.family.tree.Tree.evidence` gives the evidence under the same names.
+    `album.family.evidence.Evidence.for_parents` gives the evidence under the same names.
     """
 
     bias: float  # The score of a pair of whom nothing is known.

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from flask import Flask, abort, redirect, request
 from werkzeug import Response
 
+# They forbid a page to load from elsewhere, and other sites to frame or embed it.
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; form-action 'self'; base-uri 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -18,7 +19,9 @@ HEADERS = {
 
 
 def guard(app: Flask, token: str | None) -> None:
-    cookie = f"kinlens-{hashlib.sha256((token or '').encode()).hexdigest()[:8]}"  # cookies do not tell ports apart
+    """Refuse requests from other sites. With a `token`, demand it; without one, answer only to loopback's names."""
+    # Cookies do not tell ports apart, so each server's has a name of its own.
+    cookie = f"kinlens-{hashlib.sha256((token or '').encode()).hexdigest()[:8]}"
     app.config.update(SESSION_COOKIE_NAME="kinlens-messages", SESSION_COOKIE_SAMESITE="Strict")
 
     def is_token(given: str) -> bool:
@@ -32,8 +35,9 @@ def guard(app: Flask, token: str | None) -> None:
             abort(403, "Other sites may not use this album.")
         if request.method == "POST" and request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none"):
             abort(403, "Other sites may not use this album.")
-        if token and is_token(request.args.get("token", "")):  # move it from the address to a cookie
-            (response := redirect("/")).set_cookie(cookie, token, httponly=True, samesite="Lax")
+        if token and is_token(request.args.get("token", "")):  # It moves from the address to a cookie.
+            response = redirect("/")
+            response.set_cookie(cookie, token, httponly=True, samesite="Lax")
             return response
         if token and not is_token(request.cookies.get(cookie, "")):
             abort(401, "Open the address that `kinlens serve` printed: it holds the token.")
@@ -47,7 +51,7 @@ def guard(app: Flask, token: str | None) -> None:
 
 
 def _is_loopback(host: str) -> bool:
-    """Any other name may be one that a site has pointed at this machine."""
+    """Tell whether a Host header names loopback. Any other name may be one that a site has pointed at this machine."""
     with suppress(ValueError):
         name = urlsplit(f"//{host}").hostname or ""
         return name == "localhost" or ipaddress.ip_address(name).is_loopback

@@ -1,135 +1,134 @@
-"""What the browser shows."""
+"""The pages about people and photos."""
 
-import io
-import os
+import math
+from collections.abc import Sequence
 from itertools import groupby
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 from flask import Blueprint, abort, g, render_template, request
 from werkzeug import Response
-from werkzeug.local import LocalProxy
 
-from edge_runtime.album.catalogue import AMONG, StoredFace, listed
-from edge_runtime.album.exporting import write_csv
-from edge_runtime.album.history import last_edit
-from edge_runtime.album.library import Library
-from edge_runtime.album.names import tidied
-from edge_runtime.album.people import AGE, FACES, SHOWN, Person
+from edge_runtime.album.records import TimelineFace
+from edge_runtime.web.common import PAGE_SIZE, download, library, page_offset, readable
 
 routes = Blueprint("pages", __name__)
-library = cast(Library, LocalProxy(lambda: g.library))
+routes.add_app_template_filter(readable)
 
-PAGE = 120  # faces or people
-MOST_NAMES = 500  # offered while one is typed
-EACH_AGE = 12  # faces on a timeline
+MAX_OFFERED_NAMES = 500  # The names that a browser offers while one is typed.
+LONG_TIMELINE = 2 * PAGE_SIZE  # A person with more faces is shown by a sample of each age.
+FACES_AN_AGE = 12  # The size of that sample.
+FACES_A_QUESTION = 8  # The faces of each person in a review.
+ANY_AGE = 200.0  # It stands for no upper limit.
+
+
+class TimelineRow(NamedTuple):
+    """Holds one year of a person's life."""
+
+    age: int
+    year: int | None  # The median date of its photos.
+    total: int  # The number of its faces, of which only `faces` are shown.
+    faces: Sequence[int]
 
 
 @routes.app_context_processor
 def shared() -> dict[str, Any]:
-    def named() -> list[Person]:
-        return library.people_where("name NOT NULL", page=(0, MOST_NAMES))
-
-    return {"last_edit": lambda: "library" in g and last_edit(library.database), "named": named, "page_size": PAGE}
-
-
-@routes.app_template_filter()
-def readable(path: str) -> str:
-    """A file's name need not be valid text."""
-    return os.fsencode(path).decode(errors="replace")
+    """Give every template what the header and the forms need. The functions run only where they are used."""
+    return {
+        "last_edit": lambda: "library" in g and library.last_correction(),
+        "named": lambda: library.named_people(MAX_OFFERED_NAMES),
+        "page_size": PAGE_SIZE,
+    }
 
 
 @routes.get("/")
 def people() -> str:
-    wanted, hidden = tidied(request.args.get("name", "")).casefold(), "hidden" in request.args
-    condition, values = "hidden = ?", list[object]([hidden])
-    if wanted:
-        names = library.database.run("SELECT id, name FROM people WHERE name NOT NULL")
-        condition += f" AND id {AMONG}"
-        values.append(listed(id for id, name in names if wanted in name.casefold()))
-    return render_template("people.html", people=library.people_where(condition, *values, page=(_skip(), PAGE + 1)))
+    """Show the wall of people."""
+    found = library.people(
+        hidden="hidden" in request.args,
+        name_contains=request.args.get("name", ""),
+        limit=PAGE_SIZE + 1,
+        offset=page_offset(),
+    )
+    return render_template("people.html", people=found)
 
 
 @routes.get("/people/<int:id>")
 def person(id: int) -> str:
-    """Some faces of each year of their life. A row's link leads to the rest."""
-    who = library.person(id)
-    faces = library.database.run(
-        f"SELECT CAST({AGE} AS INTEGER) AS years, faces.id, year FROM {FACES}"
-        f" WHERE person = ? AND {SHOWN} ORDER BY years, year",
-        who.id,
+    """Show some faces from each year of a person's life. A row's link leads to the rest."""
+    return render_template(
+        "person.html",
+        person=library.person(id),
+        timeline=_timeline_rows(library.timeline(id)),
+        gender=library.given_gender(id),
+        clearest=library.clearest_still(id),
     )
-    timeline, ((given,),) = [], library.database.run("SELECT gender FROM people WHERE id = ?", who.id)
-    for age, found in groupby(faces, key=lambda face: face["years"]):
-        _, ids, years = zip(*found, strict=True)
-        dated = [year for year in years if year]
-        shown = ids[:: -(-len(ids) // EACH_AGE)] if len(faces) > 2 * PAGE else ids
-        timeline.append({"age": age, "year": dated and int(dated[len(dated) // 2]), "count": len(ids), "faces": shown})
-    clearest = library.faces_where("person = ? AND time IS NULL", who.id, order="quality DESC", page=(0, 1))
-    return render_template("person.html", person=who, timeline=timeline, gender=given, clearest=clearest)
 
 
 @routes.get("/faces/<int:id>")
 def photo(id: int) -> str:
-    """The photo that a face is in."""
-    if not (
-        rows := library.database.run(f"SELECT photo, width, height FROM {FACES} WHERE faces.id = ? AND {SHOWN}", id)
-    ):
-        abort(404, "No such face.")
-    faces = library.faces_where("photo = ?", rows[0]["photo"])
+    """Show the photo that a face is in."""
+    source = library.face_source(id) or abort(404, "No such face.")
+    faces = library.faces_in_photo(source.photo_id)
     year = None if faces[0].taken else library.year_of(faces)
-    return render_template("photo.html", chosen=id, faces=faces, year=year, photo=rows[0])
+    return render_template("photo.html", chosen=id, faces=faces, year=year, photo=source)
 
 
 @routes.get("/unsorted")
 def unsorted() -> str:
-    ids = library.database.ids(
-        "SELECT faces.id FROM faces JOIN photos ON photos.id = photo"
-        f" WHERE person IS NULL AND {SHOWN} ORDER BY photo DESC LIMIT ?, ?",
-        *(_skip(), PAGE + 1),
-    )
-    return render_template("unsorted.html", faces=ids)
+    """Show the faces that have no person."""
+    return render_template("unsorted.html", faces=library.unsorted_face_ids(PAGE_SIZE + 1, page_offset()))
 
 
 @routes.get("/find")
 def find() -> str:
+    """Show a person's photos, by company and by age."""
     who = [name for field in ("person", "with") for name in request.args.getlist(field) if name.strip()]
-    ages = request.args.get("from", 0.0, float), request.args.get("to", 200.0, float)
-    faces: list[StoredFace] = library.find(*who, ages=ages, page=(_skip(), PAGE + 1)) if who else []
+    ages = request.args.get("from", 0.0, float), request.args.get("to", ANY_AGE, float)
+    faces = library.find(*who, ages=ages, limit=PAGE_SIZE + 1, offset=page_offset()) if who else []
     return render_template("find.html", asked=bool(who), faces=faces)
 
 
 @routes.get("/review")
 def review() -> str:
-    question = next(iter(library.questions(1, _skip())), None)
-    sides = [(each, _some_faces(each.id)) for each in (question.first, question.second)] if question else []
-    return render_template("review.html", sides=sides, skip=_skip())
+    """Ask whether two people are one."""
+    sides = [
+        (side, _evenly_spaced(library.face_ids_by_age(side.id), FACES_A_QUESTION))
+        for question in library.questions(count=1, skip=page_offset())
+        for side in (question.first, question.second)
+    ]
+    return render_template("review.html", sides=sides, skip=page_offset())
 
 
 @routes.get("/library")
 def settings() -> str:
-    folders = [os.fsdecode(path) for (path,) in library.database.run("SELECT path FROM folders ORDER BY path")]
-    return render_template("library.html", folders=folders)
+    """Show the library's folders and its exports."""
+    return render_template("library.html", folders=library.folders())
 
 
 @routes.get("/progress")
 def progress() -> dict[str, Any]:
-    return vars(running) if (running := library.progress()) else {}
+    """Tell the page's script how far a scan has come, as JSON. It is empty when none is running."""
+    running = library.progress()
+    return vars(running) if running else {}
 
 
 @routes.get("/faces.csv")
 def table() -> Response:
-    write_csv(library, text := io.StringIO())
-    headers = {"Content-Disposition": "attachment; filename=faces.csv"}
-    return Response(text.getvalue().encode("utf-8-sig", "backslashreplace"), mimetype="text/csv", headers=headers)
+    """Send a row for each face."""
+    return download(library.csv_content(), "faces.csv", "text/csv")
 
 
-def _skip() -> int:
-    return min(max(request.args.get("skip", 0, int), 0), 10**9)
+def _timeline_rows(faces: list[TimelineFace]) -> list[TimelineRow]:
+    rows = []
+    for age, found in groupby(faces, key=lambda face: face.age):
+        of_age = list(found)
+        ids = [face.id for face in of_age]
+        years = [face.year for face in of_age if face.year]
+        shown = _evenly_spaced(ids, FACES_AN_AGE) if len(faces) > LONG_TIMELINE else ids
+        rows.append(TimelineRow(age, int(years[len(years) // 2]) if years else None, len(ids), shown))
+    return rows
 
 
-def _some_faces(person: int, count: int = 8) -> list[int]:
-    """From youngest to oldest."""
-    ids = library.database.ids(
-        f"SELECT faces.id FROM faces JOIN photos ON photos.id = photo WHERE person = ? AND {SHOWN} ORDER BY age", person
-    )
-    return ids[:: -(-len(ids) // count)]
+def _evenly_spaced(ids: list[int], count: int) -> list[int]:
+    """Pick at most `count` from all along a list that is not empty."""
+    return ids[:: math.ceil(len(ids) / count)]

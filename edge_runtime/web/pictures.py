@@ -1,60 +1,57 @@
 """Pictures of faces and photos. They are asked for by id, so nothing outside the library can be named."""
 
-import os
-
-import numpy as np
 from flask import Blueprint, abort
 from werkzeug import Response
 
-from edge_runtime.album.crops import encode
-from edge_runtime.album.people import FACES, SHOWN
-from edge_runtime.arrays import Pixels
+from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.errors import PhotoError
-from edge_runtime.faces.align import CROP_SIZE, TEMPLATE, similarity, warp
+from edge_runtime.faces.align import CROP_SIZE, TEMPLATE, scale_factor, similarity, warp
+from edge_runtime.photo.jpeg import encode_jpeg
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import scale_of
-from edge_runtime.web.pages import library
+from edge_runtime.web.common import library
 
 routes = Blueprint("pictures", __name__)
 
-PHOTO_SIDE, PORTRAIT_SIDE = 1400, 320
+PHOTO_SIDE = 1400  # Pixels. It fills a laptop's window.
+PORTRAIT_SIDE = 320  # Twice the size at which it is shown, for dense screens.
+PORTRAIT_FACE_SHARE = 0.62  # The share of a portrait's side that the aligned crop would take.
+PORTRAIT_CENTRE = (0.5, 0.47)  # Where the middle of that crop lies, as shares of the side.
+FULL_DETAIL_SIDE = 640  # A smaller portrait is cut from a coarser decode of the photo, which is faster.
+CACHE_SECONDS = 300
 
 
 @routes.get("/faces/<int:id>/crop.jpg")
 def crop(id: int) -> Response:
-    rows = library.database.run("SELECT jpeg FROM crops WHERE face = ?", id)
-    return _jpeg(rows[0]["jpeg"]) if rows else portrait(id)
+    """Send a face's stored crop, or its portrait if the library has no crop."""
+    jpeg = library.face_crop(id)
+    return _jpeg(jpeg) if jpeg else portrait(id)
 
 
 @routes.get("/faces/<int:id>/portrait.jpg")
 def portrait(id: int) -> Response:
-    """Larger, and slower: it is cut from the photo. A video's face, or one out of reach, has only its crop."""
-    rows = library.database.run(
-        f"SELECT path, landmarks, jpeg FROM {FACES} LEFT JOIN crops ON face = faces.id WHERE faces.id = ? AND {SHOWN}",
-        id,
-    )
-    path, landmarks, jpeg = rows[0] if rows else abort(404, "No such face.")
+    """Send a larger picture, cut from the photo. A face in a video, or in a photo out of reach, has only its crop."""
+    source = library.face_source(id) or abort(404, "No such face.")
     try:
-        return _jpeg(encode(cut_portrait(os.fsdecode(path), landmarks, PORTRAIT_SIDE, 0.62)))
+        return _jpeg(encode_jpeg(cut_portrait(source.path, source.landmarks, PORTRAIT_SIDE, PORTRAIT_FACE_SHARE)))
     except PhotoError:
-        return _jpeg(jpeg) if jpeg else abort(404, "The photo is out of reach.")
-
-
-def cut_portrait(path: str, landmarks: bytes, side: int, share: float) -> Pixels:
-    """An upright square, of which the aligned crop would take this `share`."""
-    photo, points = Photo(path), np.frombuffer(landmarks, "<f4").reshape(-1, 2)
-    places = ((TEMPLATE / CROP_SIZE - 0.5) * share + (0.5, 0.47)) * side
-    pixels = photo.pixels(float(np.hypot(*similarity(points, places)[0, :2])) * side / 640)
-    return warp(pixels, similarity(points * scale_of(pixels, photo.size), places), side)
+        return _jpeg(library.face_crop(id) or abort(404, "The photo is out of reach."))
 
 
 @routes.get("/photos/<int:id>.jpg")
 def photo(id: int) -> Response:
-    """Encoded afresh, which also leaves its metadata behind."""
-    rows = library.database.run("SELECT path FROM photos WHERE id = ? AND path NOT NULL", id)
-    path = rows[0]["path"] if rows else abort(404, "No such photo.")
-    return _jpeg(encode(Photo(os.fsdecode(path)).overview(PHOTO_SIDE)), seconds=0)
+    """Send a photo. It is encoded afresh, which also leaves its metadata behind."""
+    path = library.photo_path(id) or abort(404, "No such photo.")
+    return _jpeg(encode_jpeg(Photo(path).overview(PHOTO_SIDE)), cache_seconds=0)  # A photo's id may be used again.
 
 
-def _jpeg(content: bytes, seconds: int = 300) -> Response:
-    return Response(content, mimetype="image/jpeg", headers={"Cache-Control": f"private, max-age={seconds}"})
+def cut_portrait(path: str, landmarks: Floats, side: int, face_share: float) -> Pixels:
+    """Cut an upright square of `side` pixels around a face, of which the aligned crop would take `face_share`."""
+    photo = Photo(path)
+    targets = ((TEMPLATE / CROP_SIZE - 0.5) * face_share + PORTRAIT_CENTRE) * side
+    pixels = photo.pixels(scale_factor(similarity(landmarks, targets)) * side / FULL_DETAIL_SIDE)
+    return warp(pixels, similarity(landmarks * scale_of(pixels, photo.size), targets), side)
+
+
+def _jpeg(content: bytes, cache_seconds: int = CACHE_SECONDS) -> Response:
+    return Response(content, mimetype="image/jpeg", headers={"Cache-Control": f"private, max-age={cache_seconds}"})

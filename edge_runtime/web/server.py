@@ -15,11 +15,14 @@ from edge_runtime.errors import KinlensError
 from edge_runtime.web import actions, ageing, families, pages, pictures
 from edge_runtime.web.guard import guard
 
+MAX_FORM_BYTES = 1_000_000  # It is ample for any form. The upload of a GEDCOM file raises it for itself.
+TOKEN_BYTES = 24  # Too many to be guessed.
+
 
 def create_app(library: Path, token: str | None = None) -> Flask:
-    """Without a `token`, it answers only to loopback's names."""
+    """Make the application for the library at this path. Without a `token`, it answers only to loopback's names."""
     app = Flask(__name__)
-    app.config.update(SECRET_KEY=secrets.token_bytes(), MAX_CONTENT_LENGTH=1_000_000)
+    app.config.update(SECRET_KEY=secrets.token_bytes(), MAX_CONTENT_LENGTH=MAX_FORM_BYTES)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     guard(app, token)
     for module in (pages, actions, families, pictures, ageing):
@@ -32,7 +35,7 @@ def create_app(library: Path, token: str | None = None) -> Flask:
     @app.teardown_request
     def close_library(_: BaseException | None) -> None:
         if "library" in g:
-            g.library.database.close()
+            g.library.close()
 
     @app.errorhandler(KinlensError)
     def explain(error: KinlensError) -> tuple[str, int]:
@@ -46,18 +49,24 @@ def create_app(library: Path, token: str | None = None) -> Flask:
 
 
 class Server:
+    """Listens on one address. Any other than loopback demands a token, which is then part of `address`."""
+
     def __init__(self, library: Path, host: str = "127.0.0.1", port: int = 0) -> None:
         try:
-            family, *_, place = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-            listener = socket.create_server(place, family=family)
+            family, *_, socket_address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+            listener = socket.create_server(socket_address, family=family)
         except (OSError, UnicodeError) as error:
             raise KinlensError(f"cannot listen on {host}, port {port}: {error}") from error
-        address = ipaddress.ip_address(place[0])
-        token = None if address.is_loopback else secrets.token_urlsafe(24)
-        name = socket.gethostname() if address.is_unspecified else f"[{address}]" if address.version == 6 else address
+        address = ipaddress.ip_address(socket_address[0])
+        token = None if address.is_loopback else secrets.token_urlsafe(TOKEN_BYTES)
+        if address.is_unspecified:
+            name = socket.gethostname()
+        else:
+            name = f"[{address}]" if address.version == 6 else str(address)
         self.address = f"http://{name}:{listener.getsockname()[1]}/" + (f"?token={token}" if token else "")
-        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a wall of faces always queues
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A wall of faces always queues.
         self._server = create_server(create_app(library.absolute(), token), sockets=[listener])
 
     def run(self) -> None:
+        """Serve until the process is interrupted."""
         self._server.run()

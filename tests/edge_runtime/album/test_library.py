@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge_runtime import Library, LibraryError, organize
-from edge_runtime.album.formats import MIGRATIONS
+from edge_runtime.album.store.migrations import MIGRATIONS
 from tests.helpers import ALBUM, ROOT
 
 
@@ -95,7 +95,7 @@ def test_a_released_library_comes_over_to_the_new_model_with_every_correction(fi
         return [list(map(tuple, library.database.run(query))) for query in queries]
 
     def models(library):
-        return set(library.database.ids("SELECT model FROM faces"))
+        return set(library.database.column("SELECT model FROM faces"))
 
     with Library(shutil.copy(ROOT / "tests/libraries/format-2.db", tmp_path)) as library:
         library.relate("Grace Hopper", "parent", "Barack Obama")

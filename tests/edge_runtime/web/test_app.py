@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from edge_runtime import Library, organize
-from edge_runtime.album.progress import scan_lock
+from edge_runtime.album.scan.progress import scan_lock
 from edge_runtime.web.server import create_app
 from tests.helpers import ALBUM
 

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from edge_runtime import Library, organize
-from edge_runtime.album.crops import decode
+from edge_runtime.photo.jpeg import decode_jpeg
 from tests.albums import MadeAlbum, household
 from tests.helpers import collage
 
@@ -115,5 +115,5 @@ def test_the_slider_shows_a_person_at_another_age(page, analyzer):
     expect(picture).to_have_attribute("src", re.compile("age=7$"))
     expect(picture).to_have_js_property("complete", True)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    (face,) = analyzer.analyze(decode(page.request.get(picture.get_attribute("src")).body()))
+    (face,) = analyzer.analyze(decode_jpeg(page.request.get(picture.get_attribute("src")).body()))
     assert face.age < 20

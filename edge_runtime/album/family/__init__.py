@@ -1,0 +1,1 @@
+"""Suggesting and checking family trees. Only `queries` touches the database; the rest work on arrays and records."""

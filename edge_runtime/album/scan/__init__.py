@@ -1,0 +1,1 @@
+"""Bringing a library up to date with a folder, and with a new model."""

@@ -1,0 +1,1 @@
+"""The library's SQLite file. This is the only package that holds SQL."""
