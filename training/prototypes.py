@@ -14,21 +14,10 @@ from tqdm import tqdm
 from edge_runtime.arrays import Floats, Indices, Pixels
 from edge_runtime.cli import shell
 from edge_runtime.errors import KinlensError
-from edge_runtime.faces.ageing.atlas import (
-    HEIGHT,
-    LANDMARKS,
-    WIDTH,
-    Atlas,
-    blur,
-    frontal,
-    lightness,
-    logarithm,
-    ramp,
-    ringed,
-    sampled,
-)
+from edge_runtime.faces.ageing.atlas import HEIGHT, LANDMARKS, WIDTH, Atlas, frontal, ringed
 from edge_runtime.faces.ageing.prototypes import FILE, UNIT, Prototype, key
 from edge_runtime.faces.ageing.skin import bands, has_glasses
+from edge_runtime.faces.ageing.tones import blur, lightness, logarithm, ramp, sampled
 from edge_runtime.faces.align import similarity, transform
 from edge_runtime.faces.cropping import FaceCropper
 from edge_runtime.faces.detectors.mesh import landmarks_of

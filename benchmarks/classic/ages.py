@@ -15,7 +15,8 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.classic.method import Method, Subject
 from edge_runtime.arrays import Floats, unit
-from edge_runtime.faces.ageing.atlas import Raster, sampled
+from edge_runtime.faces.ageing.raster import Raster
+from edge_runtime.faces.ageing.tones import sampled
 from edge_runtime.faces.align import similarity, transform
 from edge_runtime.photo.photo import Photo
 

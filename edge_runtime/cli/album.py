@@ -1,6 +1,5 @@
 """The commands that fill a library and list it."""
 
-import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,13 +8,14 @@ import click
 
 import edge_runtime
 from edge_runtime.cli import options
-from edge_runtime.cli.shell import complain, plain, print_json, print_table
+from edge_runtime.cli.listings import print_faces, print_people
+from edge_runtime.cli.shell import complain, plain, print_json
 
 if TYPE_CHECKING:
     from edge_runtime import Library
-    from edge_runtime.album.records import Person, StoredFace
+    from edge_runtime.album.records import Person, Report
 
-PEOPLE_SHOWN = 15
+PEOPLE_SHOWN = 15  # After a scan, the summary and the next steps should fit on one screen.
 
 
 @click.command()
@@ -38,25 +38,12 @@ def organize(folder: Path, library: Path | None, as_json: bool, **settings: Any)
     for problem in report.problems:
         complain(f"passed over {problem}")
     if as_json:
-        return print_json(map(vars, everyone))
-    counts = {
-        "analyzed": report.analyzed,
-        "unchanged": report.unchanged,
-        "gone": report.removed,
-        "passed over": len(report.problems),
-    }
-    changes = ", ".join(f"{number} {what}" for what, number in counts.items() if number)
+        print_json(map(vars, everyone))
+        return
     noun = "person" if len(everyone) == 1 else "people"
-    print(f"Photos: {changes or 'none found'}. The library has {len(everyone)} {noun}.")
+    print(f"Photos: {_changes(report)}. The library has {len(everyone)} {noun}.")
     if everyone:
-        print()
-        _print_people(everyone[:PEOPLE_SHOWN])
-        where = plain(f" --library {shlex.quote(str(library))}") if library else ""
-        if len(everyone) > PEOPLE_SHOWN:
-            print(f"... and {len(everyone) - PEOPLE_SHOWN} more: kinlens people{where}")
-        chosen = next((person for person in everyone if not person.name), everyone[0])
-        print(f"\nNext, see them in your browser: kinlens serve{where}")
-        print(f'or name someone here:           kinlens name {chosen.id} "Their Name"{where}')
+        _print_next_steps(everyone, library)
 
 
 @click.command()
@@ -65,8 +52,7 @@ def organize(folder: Path, library: Path | None, as_json: bool, **settings: Any)
 @options.opened_library
 def people(album: "Library", hidden: bool, as_json: bool) -> None:
     """List the people, with birth year and gender."""
-    everyone = album.people(hidden)
-    return print_json(map(vars, everyone)) if as_json else _print_people(everyone)
+    print_people(album.people(hidden), as_json)
 
 
 @click.command()
@@ -78,38 +64,23 @@ def faces(album: "Library", person: str | None, as_json: bool) -> None:
     print_faces(album.faces(person), as_json)
 
 
-def print_faces(found: "list[StoredFace]", as_json: bool) -> None:
-    if as_json:
-        return print_json(map(vars, found))
-    here = os.path.join(os.getcwd(), "")
-    print_table(
-        [
-            {
-                "id": face.id or None,
-                "person": face.person,
-                "name": face.name,
-                "age": int(face.age),
-                "taken": face.taken and face.taken[:10],
-                "photo": face.photo.removeprefix(here) + ("" if face.time is None else f" at {face.time:.1f} s"),
-            }
-            for face in found
-        ]
-    )
+def _changes(report: "Report") -> str:
+    counts = {
+        "analyzed": report.analyzed,
+        "unchanged": report.unchanged,
+        "gone": report.removed,
+        "passed over": len(report.problems),
+    }
+    return ", ".join(f"{count} {what}" for what, count in counts.items() if count) or "none found"
 
 
-def _print_people(everyone: "list[Person]") -> None:
-    here = os.path.join(os.getcwd(), "")
-    print_table(
-        [
-            {
-                "id": person.id,
-                "name": person.name,
-                "photos": person.photos,
-                "gender": person.gender,
-                "ages": "-".join(dict.fromkeys(str(int(age)) for age in person.ages)),
-                "born": person.born or (person.birth_year and f"~{person.birth_year}"),
-                "clearest photo": person.best_photo.removeprefix(here),
-            }
-            for person in everyone
-        ]
-    )
+def _print_next_steps(everyone: "list[Person]", library: Path | None) -> None:
+    """Show the main people, and commands that can be pasted as they are."""
+    library_option = plain(f" --library {shlex.quote(str(library))}") if library else ""
+    print()
+    print_people(everyone[:PEOPLE_SHOWN], as_json=False)
+    if len(everyone) > PEOPLE_SHOWN:
+        print(f"... and {len(everyone) - PEOPLE_SHOWN} more: kinlens people{library_option}")
+    example = next((person for person in everyone if not person.name), everyone[0])
+    print(f"\nNext, see them in your browser: kinlens serve{library_option}")
+    print(f'or name someone here:           kinlens name {example.id} "Their Name"{library_option}')

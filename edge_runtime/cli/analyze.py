@@ -13,7 +13,8 @@ from edge_runtime.cli.shell import complain, plain, print_json, print_table
 if TYPE_CHECKING:
     from edge_runtime import Face, FaceAnalyzer
 
-FIELDS = ("box", "score", "age", "age_range", "gender", "gender_confidence", "quality", "time", "span")
+# The attributes of a `Face` that go into its JSON row as they are.
+JSON_FIELDS = ("box", "score", "age", "age_range", "gender", "gender_confidence", "quality", "time", "span")
 
 
 @click.command()
@@ -35,7 +36,8 @@ def analyze(files: tuple[Path, ...], draw: Path | None, workers: int | None, as_
 
     def read(analyzer: "FaceAnalyzer", file: Path) -> "list[Face] | OSError":
         try:
-            faces = analyzer.analyze(media := open_media(file))
+            media = open_media(file)
+            faces = analyzer.analyze(media)
             if draw:
                 from edge_runtime.faces.drawing import save_drawing
 
@@ -45,37 +47,41 @@ def analyze(files: tuple[Path, ...], draw: Path | None, workers: int | None, as_
         return faces
 
     failed = False
-    results = map_on_threads(read, files, lambda: edge_runtime.FaceAnalyzer(**settings), workers if files[1:] else 1)
+    if len(files) == 1:
+        workers = 1
+    results = map_on_threads(read, files, lambda: edge_runtime.FaceAnalyzer(**settings), workers)
     for file, faces in zip(files, results, strict=True):
         if isinstance(faces, OSError):
             complain(str(faces))
             failed = True
         elif as_json:
-            print_json(
-                {
-                    "photo": str(file),
-                    **{name: getattr(face, name) for name in FIELDS},
-                    "landmarks": face.landmarks.tolist(),
-                }
-                for face in faces
-            )
+            print_json(_json_row(file, face) for face in faces)
         else:
             print(f"{plain(str(file))}:{'' if faces else ' no faces'}")
-            print_table([_row(face) for face in faces])
+            print_table([_table_row(face) for face in faces])
     sys.exit(failed)
 
 
 def _drawing_paths(files: tuple[Path, ...], draw: Path) -> dict[Path, Path]:
+    """Choose where each file's drawing goes: to the file `draw`, or into that folder, which is made."""
     if len(files) == 1 and draw.suffix and not draw.is_dir():
         return {files[0]: draw}
     if draw.is_file():
         raise click.UsageError(f"--draw takes a folder for several photos, and {draw} is a file")
     draw.mkdir(parents=True, exist_ok=True)
-    alike = len({file.stem.casefold() for file in files}) < len(files)
-    return {file: draw / f"{file.stem}{f'-{place}' * alike}-faces.jpg" for place, file in enumerate(files, 1)}
+    if len({file.stem.casefold() for file in files}) < len(files):  # Files of one name need numbers.
+        return {file: draw / f"{file.stem}-{number}-faces.jpg" for number, file in enumerate(files, 1)}
+    return {file: draw / f"{file.stem}-faces.jpg" for file in files}
 
 
-def _row(face: "Face") -> dict[str, str]:
+def _json_row(file: Path, face: "Face") -> dict[str, object]:
+    row: dict[str, object] = {"photo": str(file)}
+    row |= {name: getattr(face, name) for name in JSON_FIELDS}
+    row["landmarks"] = face.landmarks.tolist()
+    return row
+
+
+def _table_row(face: "Face") -> dict[str, str]:
     row = {
         "age": f"{face.age:.0f}",
         "likely": "{:.0f}-{:.0f}".format(*face.age_range),
@@ -83,4 +89,6 @@ def _row(face: "Face") -> dict[str, str]:
         "quality": f"{face.quality:.2f}",
         "box": " ".join(f"{side:.0f}" for side in face.box),
     }
-    return row | ({"seconds": "{:.1f}-{:.1f}".format(*face.span)} if face.span else {})
+    if face.span:
+        row["seconds"] = "{:.1f}-{:.1f}".format(*face.span)
+    return row

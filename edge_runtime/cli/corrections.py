@@ -10,7 +10,8 @@ from edge_runtime.cli.shell import plain
 if TYPE_CHECKING:
     from edge_runtime import Library
 
-face_ids = click.argument("faces", metavar="FACE...", nargs=-1, required=True, type=click.IntRange(0, 10**15))
+MAX_ID = 10**15  # It keeps a typed number within SQLite's integers.
+face_ids = click.argument("faces", metavar="FACE...", nargs=-1, required=True, type=click.IntRange(0, MAX_ID))
 
 
 @click.command()
@@ -113,7 +114,7 @@ def undo(album: "Library") -> None:
 @opened_library
 def forget(album: "Library", person: str, yes: bool) -> None:
     """Erase PERSON from the library for good. Photos are not touched."""
-    found = album.id_of(person)
+    found = album.id_of(person)  # An unknown person is refused before the question is asked.
     try:
         sure = yes or click.confirm(f"Forget {plain(person)}? This cannot be undone", err=True)
     except click.Abort:

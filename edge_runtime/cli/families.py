@@ -11,6 +11,7 @@ from edge_runtime.cli.shell import plain, print_json, print_table
 
 if TYPE_CHECKING:
     from edge_runtime import Library
+    from edge_runtime.album.records import Family
 
 CAUTION = "Resemblance is a suggestion, never proof of kinship."
 MEDIA = click.Path(exists=True, path_type=Path)
@@ -28,7 +29,7 @@ def compare(first: Path, second: Path, third: Path | None, detector: str, model:
 
     Each is a photo, a video or a folder of them.
     """
-    analyzer = edge_runtime.FaceAnalyzer(1, model, detector)
+    analyzer = edge_runtime.FaceAnalyzer(model=model, detector=detector)
     people = [analyzer.main_person(each) for each in (first, second, third) if each]
     if third:
         chance = analyzer.child_of(*people)
@@ -46,8 +47,9 @@ def compare(first: Path, second: Path, third: Path | None, detector: str, model:
         one_in = round(1 / analyzer.spec.calibration.same_person_prior)
         priors = f"The chances assume that 1 in {one_in} such pairs is one person, and that 1 in 2 is related."
     if as_json:
-        return print_json([answer])
-    print(*lines, f"\n{priors}", CAUTION, sep="\n")
+        print_json([answer])
+    else:
+        print(*lines, f"\n{priors}", CAUTION, sep="\n")
 
 
 @click.command()
@@ -57,24 +59,17 @@ def compare(first: Path, second: Path, third: Path | None, detector: str, model:
 @options.opened_library
 def families(album: "Library", subject: str | None, least: float | None, as_json: bool) -> None:
     """List the families, with confirmed and suggested relations."""
-    found, likeness = album.families(least) if least else album.families(), {}
+    found = album.families(least) if least else album.families()
+    likeness: dict[int, float] = {}
     if subject and found:
-        faces = Path(subject).is_file() and edge_runtime.FaceAnalyzer(1, *album.last_settings()).main_person(subject)
-        ranked = album.family_of(faces or subject, found)
-        found, likeness = [family for family, _ in ranked], {family.id: {"likeness": score} for family, score in ranked}
+        ranked = _ranked(album, subject, found)
+        found = [family for family, _ in ranked]
+        likeness = {family.id: score for family, score in ranked}
     if as_json:
-        return print_json(
-            {"id": each.id, "members": list(map(vars, each.members)), "links": list(map(vars, each.links))}
-            | likeness.get(each.id, {})
-            for each in found
-        )
+        print_json(_json_row(family, likeness.get(family.id)) for family in found)
+        return
     for family in found:
-        titles = {
-            member.id: f"{member.name} ({member.id})" if member.name else member.title for member in family.members
-        }
-        print(f"Family {family.id}" + (f", likeness {likeness[family.id]['likeness']:.2f}" if likeness else ""))
-        for link in family.links:
-            print(plain(f"  {titles[link.first]} {link.wording} {titles[link.second]}{link.why and ': '}{link.why}"))
+        _print_family(family, likeness.get(family.id))
     print(f"\n{CAUTION} Answer with `kinlens relate` or `kinlens unrelate`." if found else "No families to suggest.")
 
 
@@ -109,7 +104,8 @@ def takes_after(album: "Library", child: str, parents: tuple[str, ...], as_json:
     found = sorted(album.takes_after(child, *parents).items(), key=lambda each: -each[1])
     rows = [{"id": id, "name": album.person(id).name, "resemblance": round(share, 2)} for id, share in found]
     if as_json:
-        return print_json(rows)
+        print_json(rows)
+        return
     print_table(rows)
     print(f"\n{CAUTION}")
 
@@ -119,8 +115,26 @@ def takes_after(album: "Library", child: str, parents: tuple[str, ...], as_json:
 @options.opened_library
 def import_gedcom(album: "Library", file: Path) -> None:
     """Take names, birth dates and relations from a GEDCOM FILE."""
-    print(
-        "People: {matched} matched by name, {added} added. Relations added: {relations}.".format(
-            **vars(album.import_gedcom(file))
-        )
-    )
+    print(album.import_gedcom(file).summary)
+
+
+def _ranked(album: "Library", subject: str, found: "list[Family]") -> "list[tuple[Family, float]]":
+    """Rank families by likeness to the main person of a file, or else to a person of the library."""
+    if not Path(subject).is_file():
+        return album.family_of(subject, found)
+    settings = album.last_settings()
+    analyzer = edge_runtime.FaceAnalyzer(model=settings.model, detector=settings.detector)
+    return album.family_of(analyzer.main_person(subject), found)
+
+
+def _json_row(family: "Family", likeness: float | None) -> dict[str, object]:
+    row = {"id": family.id, "members": list(map(vars, family.members)), "links": list(map(vars, family.links))}
+    return row if likeness is None else row | {"likeness": likeness}
+
+
+def _print_family(family: "Family", likeness: float | None) -> None:
+    print(f"Family {family.id}" if likeness is None else f"Family {family.id}, likeness {likeness:.2f}")
+    titles = {member.id: f"{member.name} ({member.id})" if member.name else member.title for member in family.members}
+    for link in family.links:
+        statement = f"  {titles[link.first]} {link.wording} {titles[link.second]}"
+        print(plain(f"{statement}: {link.why}" if link.why else statement))

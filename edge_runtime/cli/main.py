@@ -9,7 +9,9 @@ import click
 
 from edge_runtime.cli import ageing, album, analyze, corrections, devices, families, search, sharing, shell, streaming
 
+# Every click command at the top level of these modules becomes a command of `kinlens`.
 MODULES = (ageing, album, analyze, corrections, devices, families, search, sharing, streaming)
+GC_THRESHOLD = 100_000  # Allocations. By default, a long listing spends much of its time looking for cycles.
 
 
 @click.group(
@@ -22,8 +24,9 @@ def kinlens() -> None:
 
 
 def main() -> None:
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # the cores are shared out by photo
-    gc.set_threshold(100_000)  # by default, a long listing spends much of its time looking for cycles
+    """Set the process up for a command line, and run the command."""
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # The cores are shared out by photo.
+    gc.set_threshold(GC_THRESHOLD)
     warnings.simplefilter("ignore")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # LiteRT and the decoders log straight to descriptor 2. What matters of it reaches the user as an error.

@@ -8,6 +8,10 @@ from typing import Any
 import click
 
 import edge_runtime
+from edge_runtime.inference.tiers import DEFAULT_TIER, TIERS
+
+THREAD_COUNT = click.IntRange(1, 256)  # A larger number is a slip, and would exhaust the memory.
+
 
 library = click.option(
     "--library",
@@ -16,7 +20,7 @@ library = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 model = click.option(
-    "--model", default="default", metavar="NAME", help="default, fast, or a file of your own, as exported."
+    "--model", default=DEFAULT_TIER, metavar="NAME", help=f"{', '.join(TIERS)}, or a file of your own, as exported."
 )
 detector = click.option(
     "--detector", default="group", metavar="NAME", help="group (the default), or MediaPipe's full or short range."
@@ -24,9 +28,7 @@ detector = click.option(
 delegate = click.option(
     "--delegate", metavar="LIBRARY", help="Run the face network on this external delegate, with any ;KEY=VALUE options."
 )
-workers = click.option(
-    "--workers", type=click.IntRange(1, 256), help="Photos to work on at once. [default: one a core]"
-)
+workers = click.option("--workers", type=THREAD_COUNT, help="Photos to work on at once. [default: one a core]")
 
 
 def opened_library(command: Callable[..., None]) -> Callable[..., None]:

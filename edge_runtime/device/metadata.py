@@ -1,6 +1,6 @@
-"""A model file as apps expect one: plain pixels in, floats out, and TFLite's standard metadata."""
+"""Rewrite a model file as apps expect one: plain pixels in, floats out, and TFLite's standard metadata."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import flatbuffers
 import numpy as np
@@ -8,8 +8,13 @@ from ai_edge_litert import schema_py_generated as schema
 
 from edge_runtime.inference.manifest import ModelSpec
 
-RGB, FEATURE, IMAGE, NORMALIZATION = 1, 1, 2, 1  # values of the metadata schema's enums and unions
-MEANINGS = {
+# Values of the enums and unions in TFLite's metadata_schema.fbs.
+COLOR_SPACE_RGB = 1
+FEATURE_PROPERTIES = 1
+IMAGE_PROPERTIES = 2
+NORMALIZATION_OPTIONS = 1
+# The description of each output, by its name without the number of a stride.
+OUTPUT_DESCRIPTIONS = {
     "age": "Logits of the ages 0 to 100.",
     "gender": "A logit, positive for male.",
     "identity": "An embedding, to be scaled to unit length.",
@@ -20,19 +25,30 @@ MEANINGS = {
 
 
 def for_apps(spec: ModelSpec) -> bytes:
-    """LiteRT.js and Android's Support Library have no int8 tensors. The numbers inside stay the same."""
+    """Return an int8 model with a uint8 input and float outputs. The numbers inside stay the same.
+
+    LiteRT.js and Android's Support Library have no int8 tensors.
+    """
     model = schema.ModelT.InitFromPackedBuf(spec.path.read_bytes())
-    graph, (signature,) = model.subgraphs[0], model.signatureDefs
-    outer = {graph.inputs[0]: _add_tensor(graph, graph.inputs[0], "image", schema.TensorType.UINT8)}
+    graph = model.subgraphs[0]
+
+    # Each old input or output becomes an inner tensor, with a new outer one and an operator between the two.
+    (inner_input,) = graph.inputs
+    outer = {inner_input: _add_tensor(graph, inner_input, "image", schema.TensorType.UINT8)}
     graph.operators.insert(
-        0, _operator(model, schema.BuiltinOperator.QUANTIZE, 1, outer[graph.inputs[0]], graph.inputs[0])
+        0, _operator(model, schema.BuiltinOperator.QUANTIZE, version=1, source=outer[inner_input], target=inner_input)
     )
     for name, inner in zip(spec.outputs, graph.outputs, strict=True):
         outer[inner] = _add_tensor(graph, inner, name, schema.TensorType.FLOAT32)
-        graph.operators.append(_operator(model, schema.BuiltinOperator.DEQUANTIZE, 2, inner, outer[inner]))
-    graph.inputs, graph.outputs = ([outer[inner] for inner in ends] for ends in (graph.inputs, graph.outputs))
-    for end in (*signature.inputs, *signature.outputs):
+        graph.operators.append(
+            _operator(model, schema.BuiltinOperator.DEQUANTIZE, version=2, source=inner, target=outer[inner])
+        )
+    graph.inputs = [outer[inner_input]]
+    graph.outputs = [outer[inner] for inner in graph.outputs]
+    (signature,) = model.signatureDefs
+    for end in signature.inputs + signature.outputs:
         end.tensorIndex = outer[end.tensorIndex]
+
     model.metadata.append(schema.MetadataT("TFLITE_METADATA", len(model.buffers)))
     model.buffers.append(schema.BufferT(np.frombuffer(_metadata(spec), np.uint8)))
     builder = flatbuffers.Builder()
@@ -40,49 +56,99 @@ def for_apps(spec: ModelSpec) -> bytes:
     return bytes(builder.Output())
 
 
-def _add_tensor(graph: Any, like: int, name: str, kind: int) -> int:
-    pixels = schema.QuantizationParametersT(scale=[1 / 128], zeroPoint=[128])
-    quantization = pixels if kind == schema.TensorType.UINT8 else None
-    graph.tensors.append(schema.TensorT(graph.tensors[like].shape, kind, name=name, quantization=quantization))
+def _add_tensor(graph: Any, like: int, name: str, tensor_type: int) -> int:
+    """Add a tensor of the same shape as another, and return its index. One of uint8 holds plain pixels."""
+    is_pixels = tensor_type == schema.TensorType.UINT8
+    quantization = schema.QuantizationParametersT(scale=[1 / 128], zeroPoint=[128]) if is_pixels else None
+    graph.tensors.append(schema.TensorT(graph.tensors[like].shape, tensor_type, name=name, quantization=quantization))
     return len(graph.tensors) - 1
 
 
 def _operator(model: Any, code: int, version: int, source: int, target: int) -> Any:
-    if code not in (codes := [each.builtinCode for each in model.operatorCodes]):
+    """Make an operator from one tensor to another, and list its kind in the model if it is new."""
+    codes = [each.builtinCode for each in model.operatorCodes]
+    if code not in codes:
         model.operatorCodes.append(schema.OperatorCodeT(code, version=version, builtinCode=code))
-    return schema.OperatorT([*codes, code].index(code), [source], [target])
+        codes.append(code)
+    return schema.OperatorT(codes.index(code), [source], [target])
 
 
 def _metadata(spec: ModelSpec) -> bytes:
-    """Each table lists its fields in the order of metadata_schema.fbs, whose Python writers are no longer released."""
-    builder = flatbuffers.Builder()
+    """Write the tables of metadata_schema.fbs, whose own Python writers are no longer released."""
+    writer = _TableWriter()
+    table = writer.table
+    scaling = table(options_type=NORMALIZATION_OPTIONS, options=table(mean=np.array([128]), std=np.array([128])))
+    extremes = table(max=np.array([255]), min=np.array([0]))
+    image = table(
+        name="image",
+        description="RGB pixels.",
+        dimension_names=None,
+        content=table(properties_type=IMAGE_PROPERTIES, properties=table(color_space=COLOR_SPACE_RGB)),
+        process_units=[scaling],
+        stats=extremes,
+    )
+    outputs = [
+        table(
+            name=name,
+            description=OUTPUT_DESCRIPTIONS[name.rstrip("0123456789")],
+            dimension_names=None,
+            content=table(properties_type=FEATURE_PROPERTIES, properties=table()),
+        )
+        for name in spec.outputs
+    ]
+    graph = table(name=None, description=None, input_tensor_metadata=[image], output_tensor_metadata=outputs)
+    root = table(
+        name=f"kinlens {spec.path.stem}",
+        description="See SPECIFICATION.md in its bundle.",
+        version=spec.id,
+        subgraph_metadata=[graph],
+        author="kinlens",
+        license=spec.licence,
+        associated_files=None,
+        min_parser_version="1.0.0",
+    )
+    return writer.finish(root, identifier=b"M001")
 
-    def table(*fields: Any) -> tuple[int]:
-        values = [offset(field) for field in fields]
-        builder.StartObject(len(fields))
+
+class _Offset(NamedTuple):
+    """Refers to something that is already in the buffer."""
+
+    position: int
+
+
+class _TableWriter:
+    """Writes FlatBuffers tables without generated code."""
+
+    def __init__(self) -> None:
+        self._builder = flatbuffers.Builder()
+
+    def table(self, **fields: Any) -> _Offset:
+        """Write a table. Only the order of its fields counts, so each must be given, as None if it is absent.
+
+        A field is a byte, a string, an array of floats, a table, or a list of tables.
+        """
+        values = [self._written(value) for value in fields.values()]
+        self._builder.StartObject(len(values))
         for slot, value in enumerate(values):
-            if isinstance(value, tuple):
-                builder.PrependUOffsetTRelativeSlot(slot, value[0], 0)
+            if isinstance(value, _Offset):
+                self._builder.PrependUOffsetTRelativeSlot(slot, value.position, 0)
             elif value is not None:
-                builder.PrependUint8Slot(slot, value, 0)
-        return (builder.EndObject(),)
+                self._builder.PrependUint8Slot(slot, value, 0)
+        return _Offset(self._builder.EndObject())
 
-    def offset(field: Any) -> Any:
-        if isinstance(field, list):
-            builder.StartVector(4, len(field), 4)
-            for (each,) in reversed(field):
-                builder.PrependUOffsetTRelative(each)
-            return (builder.EndVector(),)
-        if isinstance(field, np.ndarray):
-            return (builder.CreateNumpyVector(field.astype(np.float32)),)
-        return (builder.CreateString(field),) if isinstance(field, str) else field
+    def finish(self, root: _Offset, identifier: bytes) -> bytes:
+        """Return the whole buffer."""
+        self._builder.Finish(root.position, identifier)
+        return bytes(self._builder.Output())
 
-    scaling = table(NORMALIZATION, table(np.array([128]), np.array([128])))
-    extremes = table(np.array([255]), np.array([0]))
-    image = table("image", "RGB pixels.", None, table(IMAGE, table(RGB)), [scaling], extremes)
-    outputs = [table(name, MEANINGS[name.rstrip("0123456789")], None, table(FEATURE, table())) for name in spec.outputs]
-    graph = table(None, None, [image], outputs)
-    about = "See SPECIFICATION.md in its bundle."
-    (root,) = table(f"kinlens {spec.path.stem}", about, spec.id, [graph], "kinlens", spec.licence, None, "1.0.0")
-    builder.Finish(root, b"M001")
-    return bytes(builder.Output())
+    def _written(self, value: Any) -> Any:
+        """Write a value that lies outside its table, and return its offset. Return any other as it is."""
+        builder = self._builder
+        if isinstance(value, list):
+            builder.StartVector(elemSize=4, numElems=len(value), alignment=4)
+            for item in reversed(value):
+                builder.PrependUOffsetTRelative(item.position)
+            return _Offset(builder.EndVector())
+        if isinstance(value, np.ndarray):
+            return _Offset(builder.CreateNumpyVector(value.astype(np.float32)))
+        return _Offset(builder.CreateString(value)) if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-"""Fair timing on a machine whose speed wanders."""
+"""Time jobs fairly on a machine whose speed wanders."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -11,13 +11,14 @@ Jobs = Mapping[str, Callable[[], object]]
 
 
 def seconds(job: Callable[[], object]) -> float:
+    """Run a job once, and return how long it took."""
     start = time.perf_counter()
     job()
     return time.perf_counter() - start
 
 
 def timings(jobs: Jobs, rounds: int) -> dict[str, Floats]:
-    """Milliseconds for each round. The jobs take turns."""
+    """Return each job's milliseconds in each round. The jobs take turns, so that a slow spell hits them all alike."""
     times: dict[str, Floats] = {name: np.zeros(rounds) for name in jobs}
     for turn in range(rounds):
         for name, job in jobs.items():
@@ -26,5 +27,5 @@ def timings(jobs: Jobs, rounds: int) -> dict[str, Floats]:
 
 
 def interleaved(jobs: Jobs, rounds: int) -> dict[str, float]:
-    """Median milliseconds, after one round to warm up."""
+    """Return each job's median milliseconds over `rounds`, after one more round to warm up."""
     return {name: float(np.median(each[1:])) for name, each in timings(jobs, rounds + 1).items()}

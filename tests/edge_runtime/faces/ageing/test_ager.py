@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
 from edge_runtime import FaceAger, FaceAnalyzer, KinlensError, Library, PhotoError, organize
-from edge_runtime.faces.ageing.atlas import EYES, Raster, levels, logarithm
+from edge_runtime.faces.ageing.atlas import EYES
 from edge_runtime.faces.ageing.prototypes import Prototypes
+from edge_runtime.faces.ageing.raster import Raster
+from edge_runtime.faces.ageing.tones import levels, logarithm
 from tests.helpers import ALBUM, ROOT, collage, example
 
 
