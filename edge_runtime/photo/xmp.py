@@ -27,7 +27,7 @@ X = "{" + PREFIXES["x"] + "}"
 RDF = "{" + PREFIXES["rdf"] + "}"
 MWG = "{" + PREFIXES["mwg-rs"] + "}"
 AREA = "{" + PREFIXES["stArea"] + "}"
-SIZE = "{" + PREFIXES["stDim"] + "}"
+DIMENSIONS = "{" + PREFIXES["stDim"] + "}"
 MICROSOFT = "{" + PREFIXES["MPReg"] + "}"
 REGION_MARK = "kinlens"  # The description of the regions that kinlens adds.
 MAX_LIST_ITEMS = 20_000  # It bounds the work on a damaged packet, and leaves room for thousands of faces.
@@ -116,7 +116,7 @@ class Packet:
             graph = self._root if self._root.tag == f"{RDF}RDF" else _child(self._root, f"{RDF}RDF")
             about = next((each.get(f"{RDF}about", "") for each in graph.iterfind(f"{RDF}Description")), "")
             regions = _struct(_node(graph, f"{RDF}Description", {f"{RDF}about": about}), f"{MWG}Regions")
-            dimensions = {f"{SIZE}w": str(size[0]), f"{SIZE}h": str(size[1]), f"{SIZE}unit": "pixel"}
+            dimensions = {f"{DIMENSIONS}w": str(size[0]), f"{DIMENSIONS}h": str(size[1]), f"{DIMENSIONS}unit": "pixel"}
             _node(regions, f"{MWG}AppliedToDimensions", dimensions)
         listing = _child(next(regions.iterfind(f"{RDF}Description"), regions), f"{MWG}RegionList")
         return _child(listing, RDF + ("Bag" if listing.find(f"{RDF}Seq") is None else "Seq"))

@@ -65,7 +65,7 @@ def _camera(device: int | str | PathLike[str]) -> Iterator[Pixels]:
 
 
 def _clocked(frames: Iterable[Pixels]) -> RawFrames:
-    """Number frames, and time them as they arrive."""
+    """Give each frame its number, and the time at which it arrives."""
     start = 0.0
     for number, frame in enumerate(frames):
         now = time.monotonic()

@@ -80,7 +80,8 @@ def _birth(record: Any) -> str | None:
     date = getattr(value, "date", None)
     if not (date and value.kind.name == "SIMPLE" and date.calendar.name == "GREGORIAN"):
         return None
-    return iso_date(*(str(part) if part else None for part in (date.year, date.month_num, date.day)))
+    year, month, day = (str(part) if part else None for part in (date.year, date.month_num, date.day))
+    return iso_date(year, month, day)
 
 
 def _relations(family: Any, people: Mapping[str, Any]) -> Iterator[FileRelation]:

@@ -24,8 +24,8 @@ from edge_runtime.photo.synthetic import Synthetic
 from edge_runtime.photo.video import Video, open_media
 
 MAX_TURN = np.radians(50)  # Turned further from the camera, half of a face is hidden.
-PARENT_SHARE = 0.35  # The share of a parent's features that a face takes on as it grows like them,
-PARENT_SHARE_YEARS = 30  # over this change of age.
+PARENT_SHARE = 0.35  # The share of a parent's features that a face takes on as it grows like them.
+PARENT_SHARE_YEARS = 30  # It takes on that share in full over this change of age.
 MAX_TONE_SHIFT = 0.6  # How far a child is lightened or darkened towards the other parent, in log levels.
 MIN_GREYING = 0.03  # A smaller change of the hair cannot be seen, and is not worth finding the hair for.
 BETWEEN_EYES = 6  # The vertex of the mesh there.

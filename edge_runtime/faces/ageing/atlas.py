@@ -15,7 +15,7 @@ from edge_runtime.faces.align import TEMPLATE, similarity, transform, warp
 
 WIDTH = 256
 HEIGHT = 288
-MARGIN = 48  # A face is cut out with this much around it, because its shape differs from the average.
+BORDER = 48  # A face is cut out with this much around it, because its shape differs from the average.
 LANDMARKS = (TEMPLATE - (56, 4)) * 2.3 + (WIDTH / 2, 0)  # ArcFace's five, enlarged and centred in the atlas.
 
 # Outlines, as vertices of MediaPipe's mesh. The oval runs from the top of the forehead down one side and up the other.
@@ -31,9 +31,10 @@ RINGS = (1.4, 2.1)  # Two more outlines, as multiples of the oval: the head, and
 # Each pair is the bounds of a `ramp`.
 FOREHEAD_HEIGHT = 20  # Skin may reach this far above the mesh.
 FOREHEAD_ROWS = 80, 45  # The vertices that are lifted by that.
-ABOVE_BROWS_ROWS = 86, 66  # Hair may hang in above the brows,
-TEMPLE_COLUMNS = 60, 78  # and this far from the middle line,
-ABOVE_JAW_ROWS = 200, 160  # down to the jaw.
+# Hair may hang in above the brows, and at the sides from the temples down to the jaw.
+ABOVE_BROWS_ROWS = 86, 66
+TEMPLE_COLUMNS = 60, 78  # They are counted from the middle line.
+ABOVE_JAW_ROWS = 200, 160
 SMOOTH_GRADIENT = 0.055, 0.03  # Strands of hair change the log level across a pixel by more than skin does.
 SKIN_SHADE = -0.75, -0.35  # How much darker than its tone skin can be, in log levels.
 SKIN_HUE = 0.32, 0.16  # How far a channel of skin can depart from its tone, apart from shade.
@@ -101,8 +102,8 @@ class Atlas:
     def unwrap(self, pixels: Pixels, vertices: Floats) -> Pixels:
         """Warp a face into the atlas, in shape (HEIGHT, WIDTH, 4). The last channel is 1 where the photo reaches."""
         matrix = similarity(vertices[:, :2], self.shape[:, :2])
-        matrix[:, 2] += MARGIN
-        upright = warp(pixels, matrix, HEIGHT + 2 * MARGIN)
+        matrix[:, 2] += BORDER
+        upright = warp(pixels, matrix, HEIGHT + 2 * BORDER)
         points = ringed(vertices)
         coordinates = self._raster.spread(np.hstack([transform(points, matrix), points]))
         in_upright = coordinates[..., :2]

@@ -18,8 +18,8 @@ EXPOSURE_RANGE = -0.6, 0.1
 COLOURLESS = 0.25, 0.05
 PALE = -0.9, -0.4
 MONOCHROME_SPREAD = 0.03  # Skin whose channels differ by less is in a black-and-white photo.
-COLOURED_LIGHT_SPREAD = 0.6, 1.3  # Skin whose channels differ by this much is under coloured light,
-COLOURED_LIGHT_SHARE = 0.6  # of which the hair takes this share.
+COLOURED_LIGHT_SPREAD = 0.6, 1.3  # Skin whose channels differ by this much is under coloured light.
+COLOURED_LIGHT_SHARE = 0.6  # The hair takes on this share of that colour.
 
 MAX_GAIN = 2.4  # Black hair that is lit up further looks like fog.
 GAIN_POWER = 1.3  # It makes up for the flattening of the curve in `exposed`.

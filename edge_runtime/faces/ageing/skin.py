@@ -15,8 +15,8 @@ from edge_runtime.faces.ageing.tones import blur, levels, lightness, logarithm, 
 # The prototypes' difference understates the change, because their faces are not in register. It is multiplied by these.
 OLDER_GAIN = 1.4
 YOUNGER_GAIN = 1.25
-BROAD_SIGMA = 20  # Pixels. Patches this broad would pass for light or for stains,
-BROAD_REMOVED = 0.7  # so this share of them is taken out.
+BROAD_SIGMA = 20  # Pixels. Patches this broad would pass for light or for stains.
+BROAD_REMOVED = 0.7  # This share of them is taken out.
 # The bounds on the factor for each of `BANDS` of a face's own marks. Beyond them, skin looks plastic or dirty.
 MIN_BAND_GAINS = np.array([0.6, 0.35, 0.65], np.float32)
 MAX_BAND_GAINS = np.array([1.3, 1.35, 1.2], np.float32)
@@ -30,8 +30,8 @@ MAX_MARK = 0.15  # In log levels. What is stronger is a rim or an edge, and is n
 MAX_GLOW = 0.1  # The most light that is added to bare skin, in log levels.
 MAX_FADE = 0.7  # A dark mark is lightened by at most this share of the way to the skin around it.
 HUE_KEPT = 0.8  # The share of the change in hue that is applied.
-USUAL_CONTRAST = 0.7  # Between the dark and the light of a face. A flatter photo gets a weaker change,
-CONTRAST_GAIN_RANGE = 0.8, 1.15  # within these factors.
+USUAL_CONTRAST = 0.7  # Between the dark and the light of a face.
+CONTRAST_GAIN_RANGE = 0.8, 1.15  # A flatter photo gets a weaker change, within these factors.
 USUAL_HUE_SPREAD = 0.03  # How far hue varies over a face in a colour photo. Black and white gets no colour.
 
 NOSE_BRIDGE = np.s_[95:125, 120:136]  # The part of the atlas that glasses cross.

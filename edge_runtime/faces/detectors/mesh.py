@@ -10,7 +10,7 @@ from edge_runtime.faces.detectors.interface import Detection
 from edge_runtime.inference.manifest import MODELS
 from edge_runtime.inference.model import Model
 
-MARGIN = 1.5  # The mesh expects a square this much larger than the detector's box.
+WINDOW_FACTOR = 1.5  # The mesh expects a square this much larger than the detector's box.
 # The mesh vertices whose mean is each of the five landmarks.
 LANDMARK_VERTICES = np.array([[33, 133, 159, 145], [362, 263, 386, 374], [4] * 4, [61] * 4, [291] * 4])
 MAX_FITS = 4  # It bounds the time for a face whose tilt never settles.
@@ -51,12 +51,14 @@ class FaceMesh:
 
     def _fit(self, pixels: Pixels, centre: Floats, side: float, angle: float) -> Floats | None:
         size = self._model.input_size
-        matrix = window(centre, side * MARGIN, angle, size)
+        matrix = window(centre, side * WINDOW_FACTOR, angle, size)
         vertices, presence = self._model(warp(pixels, matrix, size) * np.float32(1 / 255))
         if presence.item() < 0:  # This is the logit that a face is in the window.
             return None
         vertices = vertices.reshape(-1, 3)
-        return np.column_stack([transform(vertices[:, :2], invert(matrix)), vertices[:, 2] * side * MARGIN / size])
+        return np.column_stack(
+            [transform(vertices[:, :2], invert(matrix)), vertices[:, 2] * side * WINDOW_FACTOR / size]
+        )
 
 
 def landmarks_of(vertices: Floats) -> Floats:

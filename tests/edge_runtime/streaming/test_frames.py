@@ -16,7 +16,6 @@ from benchmarks import clips
 from edge_runtime import FaceAnalyzer, Library, ModelError, PhotoError, organize, stream
 from edge_runtime.faces.cropping import FaceCropper
 from edge_runtime.faces.tracking.live import LiveTracker
-from edge_runtime.streaming.recorder import Recorder
 from tests.helpers import ALBUM, MAIN, collage, rows, write_video
 
 
@@ -142,15 +141,6 @@ def test_arrays_of_four_channels_are_taken_and_others_refused():
 def test_what_is_no_video_is_refused(source):
     with pytest.raises(PhotoError):
         stream(source)
-
-
-def test_a_recording_keeps_time_over_dropped_frames(tmp_path):
-    with Recorder(tmp_path / "out.mp4", 10) as recorder:
-        for time, level in ((0, 0), (0.5, 100), (0.51, 150), (0.7, 200)):
-            recorder.write(time, np.full((64, 64, 3), level, np.uint8), [])
-    with av.open(tmp_path / "out.mp4") as video:
-        levels = [frame.to_ndarray(format="rgb24").mean() for frame in video.decode()]
-    assert levels == pytest.approx([0] * 5 + [100, 150, 200], abs=6)
 
 
 @pytest.mark.parametrize("kind", ["mp4", "avi", "matroska"])

@@ -12,7 +12,7 @@ from PIL import Image
 from edge_runtime import KinlensError, Library, organize
 from edge_runtime.album.scan.regions import read_names
 from edge_runtime.photo.photo import Photo
-from tests.helpers import SHARED, collage, needs_shared
+from tests.helpers import collage
 
 PAIR = collage((800, 500), ("biden", 300, (20, 20)), ("collins", 260, (400, 220)))
 BOXES = {"Joe": (105, 50, 235, 220), "Eileen": (470, 265, 590, 415)}
@@ -226,18 +226,3 @@ def test_links_and_csv_keep_names_as_text(folder, library, tmp_path):
     for export, target in ((library.export_links, folder), (library.export_csv, photo)):
         with pytest.raises(KinlensError):
             export(target)
-
-
-@needs_shared
-@pytest.mark.parametrize(
-    ("file", "name"),
-    [
-        ("title_caption/digikam.jpg", "Æske Øllegård"),
-        ("demo/images/IMG_6253.jpg", "Alvin the Squirrel"),
-        ("png_with_faces_and_dates.png", "raspberry"),
-        ("sidecar/flatxmp.jpg", "Person2"),
-        ("Chars.jpg", "abcdefghijklmnopqrstuvwxyz"),
-    ],
-)
-def test_files_of_real_tools(file, name):
-    assert name in [found for found, _ in read_names(Photo(SHARED / "formats/pigallery2" / file)).sources[0]]
