@@ -88,9 +88,10 @@ class Linker:
 
     def _threshold_for(self, sizes: Floats) -> Floats:
         """Return the likeness that is needed to make a person of this many faces."""
-        rarity = np.maximum(self._album_size / sizes, MIN_RARITY)
-        threshold: Floats = np.log(rarity / USUAL_RARITY) * RARITY_COST + self._threshold
-        return threshold
+        # The rarity stays inside one expression, so that NumPy can reuse its large temporary array.
+        cost: Floats = np.log(np.maximum(self._album_size / sizes, MIN_RARITY) / USUAL_RARITY) * RARITY_COST
+        cost += self._threshold
+        return cost
 
     def _nearest(self, old: Indices, batch: Indices) -> Indices:
         """Return the old groups that come closest to a positive margin with some new one."""
@@ -149,5 +150,6 @@ def _cannot_link_matrix(groups: Groups, rows: Indices) -> Mask:
             holders[key].append(index)
     forbidden = np.eye(len(rows), dtype=bool) | np.outer(groups.corrected[rows], groups.corrected[rows])
     for sharing in {tuple(indices) for indices in holders.values() if len(indices) > 1}:
-        forbidden[np.ix_(sharing, sharing)] = True
+        indices = np.array(sharing)
+        forbidden[indices[:, None], indices] = True
     return forbidden
