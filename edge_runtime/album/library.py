@@ -1,6 +1,6 @@
 """The library, as users see it. The command line and the web pages reach an album only through this module.
 
-Whatever loads OpenCV, a model or the XML parser is imported where it is used, so that listing and correcting are quick.
+Whatever loads OpenCV or a model, and most of `exchange`, is imported where it is used, so that commands start quickly.
 """
 
 import os
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 from platformdirs import user_data_path
 
 from edge_runtime.album import corrections, search
-from edge_runtime.album.exchange import gedcom_import, gedcom_writer, links, table
+from edge_runtime.album.exchange.table import encode_csv
 from edge_runtime.album.exchange.writing import write_export
 from edge_runtime.album.family import queries
 from edge_runtime.album.records import (
@@ -44,6 +44,7 @@ from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.inference.tiers import DEFAULT_TIER
 
 if TYPE_CHECKING:
+    from edge_runtime.album.exchange.gedcom_writer import Gedcom
     from edge_runtime.album.recognition import Recogniser
 
 
@@ -283,12 +284,14 @@ class Library:
 
     def export_links(self, folder: str | PathLike[str]) -> Exported:
         """Make a folder of links to each person's photos, in a new or empty `folder`, or over an earlier export."""
-        return links.write_links(self.database, Path(folder).expanduser())
+        from edge_runtime.album.exchange.links import write_links
+
+        return write_links(self.database, Path(folder).expanduser())
 
     def export_csv(self, file: str | PathLike[str], overwrite: bool = False) -> Exported:
         """Write a row for each face. Without `overwrite`, only an unchanged earlier export is replaced."""
         faces = self.faces()
-        write_export(self.path, file, ".csv", table.encode_csv(faces), overwrite)
+        write_export(self.path, file, ".csv", encode_csv(faces), overwrite)
         return Exported(len(faces))
 
     def export_gedcom(self, file: str | PathLike[str], overwrite: bool = False) -> Exported:
@@ -299,7 +302,7 @@ class Library:
 
     def csv_content(self) -> bytes:
         """Return what `export_csv` would write."""
-        return table.encode_csv(self.faces())
+        return encode_csv(self.faces())
 
     def gedcom_content(self) -> bytes:
         """Return what `export_gedcom` would write."""
@@ -307,7 +310,9 @@ class Library:
 
     def import_gedcom(self, file: str | PathLike[str]) -> Imported:
         """Take in a family tree. People are matched by name and birth, and what the user has already said stays."""
-        return gedcom_import.import_gedcom(self.database, file)
+        from edge_runtime.album.exchange.gedcom_import import import_gedcom
+
+        return import_gedcom(self.database, file)
 
     # Scans
 
@@ -336,9 +341,11 @@ class Library:
         """Return a value that changes with each correction and scan, by which to tell that a result is out of date."""
         return history.revision(self.database)
 
-    def _gedcom(self) -> gedcom_writer.Gedcom:
+    def _gedcom(self) -> "Gedcom":
+        from edge_runtime.album.exchange.gedcom_writer import encode_gedcom
+
         members = self.members()
-        return gedcom_writer.encode_gedcom(members, queries.relations_among(self.database, members))
+        return encode_gedcom(members, queries.relations_among(self.database, members))
 
     def _model(self) -> ModelSpec:
         """Return the model of the last scan, once every face has been described by its present version."""

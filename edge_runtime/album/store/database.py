@@ -4,7 +4,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import starmap
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -68,8 +68,10 @@ class Database:
             cursor.row_factory = None
             cursor.execute(sql, values)
             columns = [name for name, *_ in cursor.description]
-            in_order = itemgetter(*map(columns.index, record._fields))
-            yield from starmap(record, map(in_order, cursor))
+            rows: Iterator[tuple[Any, ...]] = cursor
+            if tuple(columns) != record._fields:
+                rows = map(itemgetter(*map(columns.index, record._fields)), cursor)
+            yield from map(partial(tuple.__new__, record), rows)  # This is `record._make`, without a Python call a row.
 
     def column(self, sql: str, *values: object) -> list[Any]:
         """Run a query for one column, and return its values."""

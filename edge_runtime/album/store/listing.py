@@ -154,17 +154,18 @@ def _select(
 
 def _stored_face(row: _ListedFace) -> StoredFace:
     is_estimate = row.shown_age == row.age
+    # Keyword arguments would make a long listing noticeably slower.
     return StoredFace(
-        id=row.id,
-        photo=os.fsdecode(row.path),
-        box=(row.x1, row.y1, row.x2, row.y2),
-        person=row.person,
-        name=row.name,
-        age=float(row.shown_age),
-        age_range=(row.age_low, row.age_high) if is_estimate else (row.shown_age, row.shown_age),
-        gender=row.gender or gender_of(row.maleness),
-        quality=row.quality,
-        taken=row.taken,
-        taken_source=row.taken_source,
-        time=row.time,
+        row.id,
+        os.fsdecode(row.path),
+        (row.x1, row.y1, row.x2, row.y2),
+        row.person,
+        row.name,
+        float(row.shown_age),
+        (row.age_low, row.age_high) if is_estimate else (row.shown_age, row.shown_age),
+        row.gender or gender_of(row.maleness),
+        row.quality,
+        row.taken,
+        row.taken_source,
+        row.time,
     )
