@@ -22,7 +22,7 @@ from edge_runtime.faces.cropping import FaceCropper
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import Picture
-from training.crops import main_face
+from training.data.crops import main_face
 
 # The true ages that are changed, and to what.
 CHANGES = {"18-30 to 65": (18, 30, 65), "3-8 to 30": (3, 8, 30), "40-69 to 20": (40, 69, 20), "18-30 to 8": (18, 30, 8)}

@@ -16,7 +16,7 @@ from edge_runtime.faces.detectors.interface import Detection
 from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.photo import Photo
-from training.crops import main_face
+from training.data.crops import main_face
 
 PEER = "Savchenko"
 Cut = tuple[Detection, Pixels] | None

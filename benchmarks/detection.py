@@ -17,7 +17,7 @@ from edge_runtime.faces.detectors.registry import make_detector
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.picture import Picture
-from training.scenes import wider_boxes
+from training.data.scenes import wider_boxes
 
 BANDS = (8, 5, 3, 2)  # least size of a face, in % of the photo's long side
 MATCH_IOU = 0.3  # loose, because the detectors draw their boxes differently

@@ -20,7 +20,7 @@ from edge_runtime.faces.kinship import DEGREES, POOLED_PHOTOS, Resemblance, rela
 from edge_runtime.inference.calibration import Calibration
 from edge_runtime.inference.manifest import ModelSpec
 from export.families import PARENTAL
-from training.datasets import DataSet, fiw
+from training.data.datasets import DataSet, fiw
 
 Faces = Mapping[Path, Face]
 Figures = Iterator[tuple[str, float]]

@@ -82,7 +82,7 @@ def _contestants(frozen_graph: Path) -> Iterator[tuple[str, str, bytes]]:
 
     from benchmarks.architectures import ARCHITECTURES
     from export.convert import converter_of, float_file
-    from training.checkpoint import load_network
+    from training.network.checkpoint import load_network
 
     for tier in ("default", "fast"):
         yield tier, "int8", ModelSpec.load(tier).path.read_bytes()

@@ -14,18 +14,18 @@ from edge_runtime.device.timing import interleaved
 from edge_runtime.faces.ages import median_ages
 from edge_runtime.faces.align import CROP_SIZE
 from export.convert import int8_file
-from training.augment import Augmenter
-from training.batches import LabelledBatches
-from training.branch import add_branch, taps
-from training.checkpoint import load_network
-from training.crops import load_corpus
-from training.loop import Batch, Loop
-from training.pairs import same_person_pairs
-from training.predict import predict
-from training.prune import prune
+from training.data.augment import Augmenter
+from training.data.batches import LabelledBatches
+from training.data.crops import load_corpus
+from training.data.pairs import same_person_pairs
+from training.engine.loop import Batch, Loop
+from training.engine.predict import predict
+from training.network.branch import add_branch, taps
+from training.network.checkpoint import load_network
+from training.network.prune import prune
+from training.network.trunk import read_onnx, wire, with_relu, with_view
 from training.recipe import Run, Schedule
-from training.trunk import read_onnx, wire, with_relu, with_view
-from training.tune import label_losses, with_features
+from training.stages.tune import label_losses, with_features
 
 # The scales that the branch reads, and the weights of the losses.
 ABLATIONS: Mapping[str, tuple[int, dict[str, float]]] = {

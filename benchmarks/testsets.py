@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy.io import loadmat
 
 from edge_runtime.arrays import Floats, Indices
-from training.datasets import Sample
-from training.pairs import pair_cosines
+from training.data.datasets import Sample
+from training.data.pairs import pair_cosines
 
 ADIENCE_GROUPS = np.array([(0, 2), (4, 6), (8, 12), (15, 20), (25, 32), (38, 43), (48, 53), (60, 100)])
 KINFACE_RELATIONS = {"fs": "father-son", "fd": "father-dau", "ms": "mother-son", "md": "mother-dau"}

@@ -10,7 +10,7 @@ import pillow_heif
 
 from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.faces.align import CROP_SIZE, TEMPLATE, similarity
-from training.published import load_published
+from training.network.published import load_published
 
 SEARCH_SIZE, LEAST_SCORE = 640, 0.6
 

@@ -2,7 +2,7 @@
 
 from edge_runtime.inference.manifest import ModelSpec
 from export.nnapi import least_level
-from training.crops import load_sets
+from training.data.crops import load_sets
 from training.recipe import Run
 from training.tables import table
 

@@ -8,11 +8,11 @@ from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.faces.detectors.group_network import face_scores
 from edge_runtime.inference.manifest import normalise
 from export.subject import Answers
-from training.detector import flatten, imitation
-from training.loop import Losses
-from training.losses import Outputs
+from training.data.scenes import VIEW, Scenes
+from training.engine.loop import Losses
+from training.engine.losses import Outputs
 from training.recipe import Run
-from training.scenes import VIEW, Scenes
+from training.stages.detector import flatten, imitation
 
 
 class DetectorSubject:

@@ -12,13 +12,13 @@ from export.calibration import fit_curve, fit_gender_slopes, fit_stretches
 from export.families import fit_kinship
 from export.strangers import album_with_strangers, fit_related, fit_same_person
 from export.subject import Answers
-from training.augment import Augmenter
-from training.crops import load_corpus
-from training.lookalikes import lookalike_populations
-from training.loop import Losses
-from training.losses import Outputs, cosine_distance, imitation
+from training.data.augment import Augmenter
+from training.data.crops import load_corpus
+from training.data.lookalikes import lookalike_populations
+from training.data.pairs import related_pairs, same_person_pairs
+from training.engine.loop import Losses
+from training.engine.losses import Outputs, cosine_distance, imitation
 from training.metrics import grouping_score
-from training.pairs import related_pairs, same_person_pairs
 from training.recipe import Run
 
 ENOUGH = 50  # held-out faces or pairs; with fewer, a figure is neither reported nor calibrated

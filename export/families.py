@@ -17,7 +17,7 @@ from edge_runtime.faces.kinship import POOLED_PHOTOS, Resemblance
 from edge_runtime.inference.calibration import KinshipCalibration, TreeWeights
 from export.calibration import fit_curve
 from export.subject import Answers
-from training.datasets import Relation, Sample
+from training.data.datasets import Relation, Sample
 
 PARENTAL = ("fs", "fd", "ms", "md")
 ALBUM_FAMILIES = (3, 6, 12)  # in each of the albums that the tree's weights are fitted on

@@ -17,7 +17,7 @@ from export.faces import CALIBRATED, FaceSubject
 from export.kernels import with_small_kernels
 from export.quantize import train_quantized
 from export.subject import Subject, answer
-from training.checkpoint import load_network
+from training.network.checkpoint import load_network
 from training.recipe import Run
 
 FORMS = {"float": "float", "ptq": "post-training int8", "qat": "QAT int8"}

@@ -9,10 +9,10 @@ import tf_keras as keras
 from tensorflow_model_optimization.quantization import keras as tfmot
 
 from edge_runtime.arrays import Floats
-from training.loop import Loop, Losses
-from training.losses import Outputs
+from training.engine.loop import Loop, Losses
+from training.engine.losses import Outputs
+from training.network.trunk import CONVOLUTIONS
 from training.recipe import Run
-from training.trunk import CONVOLUTIONS
 
 Range = tuple[float, float]
 

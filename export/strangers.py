@@ -7,9 +7,9 @@ import numpy as np
 
 from edge_runtime.arrays import Floats, Indices
 from export.calibration import fit_curve
-from training.datasets import Sample
-from training.lookalikes import Population
-from training.pairs import Pairs, pair_cosines
+from training.data.datasets import Sample
+from training.data.lookalikes import Population
+from training.data.pairs import Pairs, pair_cosines
 
 # At most these shares of any population's strangers may get a chance above a half. The aims are 30%, 1% and 3%: the
 # rest is left for the chance of a small sample.

@@ -9,8 +9,8 @@ from edge_runtime.arrays import Floats, Pixels
 from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.inference.model import NamedModel
 from edge_runtime.parallel import map_on_threads
-from training.loop import Losses
-from training.losses import Outputs
+from training.engine.loop import Losses
+from training.engine.losses import Outputs
 
 Answers = dict[str, Floats]  # each output of a model, for every held-out picture
 

@@ -23,8 +23,8 @@ from edge_runtime.faces.cropping import FaceCropper
 from edge_runtime.faces.detectors.mesh import landmarks_of
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.photo import Photo
-from training.crops import main_face
-from training.datasets import Sample, aaf, utkface
+from training.data.crops import main_face
+from training.data.datasets import Sample, aaf, utkface
 
 GROUPS = ((1, 3), (4, 8), (9, 14), (15, 20), (22, 28), (32, 40), (44, 53), (56, 65), (67, 77), (78, 95))  # ages
 CANDIDATES, AVERAGED, LINED = 600, 240, 64  # faces of a group: at most, at most, and exactly

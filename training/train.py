@@ -4,19 +4,19 @@ import numpy as np
 import tf_keras as keras
 
 from edge_runtime.errors import KinlensError
-from training.augment import Augmenter
-from training.checkpoint import load_network, save_network
-from training.crops import load_corpus
-from training.detector import train_detector
-from training.distil import distil
-from training.equalise import equalise
-from training.mentors import prepare_mentor
-from training.projections import fit_projections
+from training.data.augment import Augmenter
+from training.data.crops import load_corpus
+from training.data.views import ViewBatches
+from training.engine.workers import workers
+from training.network.checkpoint import load_network, save_network
+from training.network.equalise import equalise
 from training.recipe import CHECKPOINTS, Run
-from training.student import PROBES, build_student
-from training.tune import tune
-from training.views import ViewBatches
-from training.workers import workers
+from training.stages.detector import train_detector
+from training.stages.distil import distil
+from training.stages.mentors import prepare_mentor
+from training.stages.projections import fit_projections
+from training.stages.student import PROBES, build_student
+from training.stages.tune import tune
 
 
 def train(run: Run) -> None:

@@ -15,8 +15,8 @@ from benchmarks.describing import Contestants, Guesses, estimated_ages
 from edge_runtime.arrays import Floats, Indices
 from edge_runtime.faces.ages import OLDEST, median_ages
 from export.subject import Answers, answer
-from training import datasets
-from training.datasets import Sample, age_group_of, utkface_split
+from training.data import datasets
+from training.data.datasets import Sample, age_group_of, utkface_split
 
 ENOUGH = 50  # faces in a decade, to report it
 TOLERANCES = np.arange(16)  # years, for the cumulative score

@@ -11,9 +11,9 @@ from benchmarks import testsets
 from benchmarks.accuracy.report import Report
 from benchmarks.describing import PEER, Contestants, vectors
 from edge_runtime.arrays import Floats, Indices
-from training.datasets import Sample, aaf, fairface, fiw
-from training.lookalikes import cohorts, looks_of_families, pairs_within
-from training.pairs import Pairs, pair_cosines
+from training.data.datasets import Sample, aaf, fairface, fiw
+from training.data.lookalikes import cohorts, looks_of_families, pairs_within
+from training.data.pairs import Pairs, pair_cosines
 
 OLDEST_CHILD = 12
 SIBLINGS = ("bb", "ss", "sibs")

@@ -21,7 +21,7 @@ from edge_runtime import FaceAnalyzer
 from edge_runtime.arrays import Floats
 from edge_runtime.device.samples import PORTRAIT
 from edge_runtime.device.timing import interleaved
-from training.datasets import utkface_split
+from training.data.datasets import utkface_split
 
 SVM_FACES = 5000  # of UTKFace's training faces. The networks get them all.
 MULTI_VIEW, COLOUR = "Multi-view NRML", "Colour alone"

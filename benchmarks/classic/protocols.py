@@ -14,7 +14,7 @@ from benchmarks.classic.method import Method, Subject
 from benchmarks.describing import Contestants
 from edge_runtime.arrays import Floats
 from edge_runtime.photo.photo import Photo
-from training.datasets import Sample
+from training.data.datasets import Sample
 
 
 class Trial(NamedTuple):

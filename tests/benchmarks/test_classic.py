@@ -13,7 +13,7 @@ from benchmarks.classic.method import Subject
 from benchmarks.classic.protocols import Faces, kinship_folds, leave_one_person_out, train_and_test
 from benchmarks.testsets import PairList
 from tests.synthetic import drawn_face
-from training.datasets import Sample
+from training.data.datasets import Sample
 
 
 def lined(rng, age):

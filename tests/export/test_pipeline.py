@@ -15,9 +15,10 @@ from export.checks import ExportError, check_int8
 from export.pipeline import export
 from tests.helpers import example
 from tests.synthetic import drawn_face, drawn_folder, tiny_recogniser, tiny_yunet
-from training import detector, scenes
-from training.checkpoint import load_network
+from training.data import scenes
+from training.network.checkpoint import load_network
 from training.recipe import CHECKPOINTS, Recipe, Run, Schedule
+from training.stages import detector
 from training.train import train
 
 

@@ -7,7 +7,7 @@ from edge_runtime import FaceAger, KinlensError
 from edge_runtime.faces.ageing.prototypes import Prototypes
 from tests.helpers import ALBUM
 from training import prototypes
-from training.datasets import Sample
+from training.data.datasets import Sample
 
 
 @pytest.fixture(scope="module")

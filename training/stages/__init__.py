@@ -1,0 +1,1 @@
+"""The stages that a recipe can name, and what each needs prepared."""
