@@ -23,7 +23,8 @@ from training.engine.predict import predict
 from training.network.branch import add_branch, taps
 from training.network.checkpoint import load_network
 from training.network.prune import prune
-from training.network.trunk import read_onnx, wire, with_relu, with_view
+from training.network.reshape import with_view
+from training.network.trunk import read_onnx, wire, with_relu
 from training.recipe import Run, Schedule
 from training.stages.tune import label_losses, with_features
 

@@ -1,3 +1,5 @@
+"""The command `python -m export`."""
+
 from pathlib import Path
 
 import click
@@ -12,7 +14,7 @@ from training.recipe import Run
 def main(folder: Path, output: Path | None) -> None:
     """Make the int8 model of a finished RUN, check it, and write its manifest and card."""
     run = Run.finished(folder)
-    from export.pipeline import export  # TensorFlow takes seconds to load
+    from export.pipeline import export  # TensorFlow takes seconds to load.
 
     model = export(run, output or folder / "model")
     print(model.with_suffix(".md").read_text("utf-8"))

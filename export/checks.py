@@ -1,4 +1,4 @@
-"""What a model file must be to run fast everywhere."""
+"""Check that a model file is fit to run fast everywhere."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from ai_edge_litert.interpreter import Interpreter
 from edge_runtime.errors import KinlensError
 from export.nnapi import obstacles
 
-ANDROID_11 = 30  # the API level from which a model must run whole on NNAPI
+ANDROID_11 = 30  # A model must run whole on NNAPI from this API level on.
 
 
 class ExportError(KinlensError):
@@ -16,31 +16,34 @@ class ExportError(KinlensError):
 
 
 def check_int8(content: bytes) -> None:
+    """Raise `ExportError` unless the file is all int8, takes bytes, and runs whole on both NNAPI and XNNPACK."""
     interpreter = Interpreter(model_content=content)
     interpreter.allocate_tensors()
-    operators = interpreter._get_ops_details()
     if floats := [t["name"] for t in interpreter.get_tensor_details() if t["dtype"] not in (np.int8, np.int32)]:
         raise ExportError(f"tensors that are not int8: {', '.join(floats[:3])}")
     if refused := obstacles(content, ANDROID_11):
         raise ExportError(f"NNAPI would split the model at API level {ANDROID_11}: {'; '.join(refused[:3])}")
-    (image,), outputs = interpreter.get_input_details(), interpreter.get_output_details()
+    (image,) = interpreter.get_input_details()
+    outputs = interpreter.get_output_details()
     if image["quantization"] != (1 / 128, 0):
         raise ExportError(f"the input is not the pixel minus 128: its quantization is {image['quantization']}")
-    partitions = [operator for operator in operators if operator["op_name"] == "DELEGATE"]
+    partitions = [operator for operator in interpreter._get_ops_details() if operator["op_name"] == "DELEGATE"]
     whole = len(partitions) == 1 and image["index"] in partitions[0]["inputs"]
     if not whole or any(output["index"] not in partitions[0]["outputs"] for output in outputs):
         raise ExportError(f"XNNPACK does not run the whole model as one partition: it makes {len(partitions)}")
 
 
 def check_drift(drift: dict[str, float], limits: dict[str, float]) -> None:
-    if beyond := [
-        f"{name} by {drift[name]:.3g}, over {most}" for name, most in limits.items() if not drift[name] <= most
-    ]:
+    """Raise `ExportError` if a measure of drift is over its limit, or is NaN."""
+    beyond = [
+        f"{name} by {drift[name]:.3g}, over {limit}" for name, limit in limits.items() if not drift[name] <= limit
+    ]
+    if beyond:
         raise ExportError(f"the int8 model drifts from the float one: {'; '.join(beyond)}")
 
 
 def interface(content: bytes) -> dict[str, Any]:
-    """The input and outputs, as the manifest has them."""
+    """Return the input and the outputs, as the manifest has them."""
     interpreter = Interpreter(model_content=content)
     names = {each["index"]: name for name, each in interpreter.get_signature_runner().get_output_details().items()}
     (image,) = interpreter.get_input_details()

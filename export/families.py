@@ -1,11 +1,12 @@
 """Calibrate what is asked of sets of photos and of whole albums, on held-out families."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from edge_runtime.album.family.evidence import Evidence
@@ -15,105 +16,133 @@ from edge_runtime.arrays import Floats, unit
 from edge_runtime.faces.ages import RANGE_QUANTILES, age_quantiles
 from edge_runtime.faces.kinship import POOLED_PHOTOS, Resemblance
 from edge_runtime.inference.calibration import KinshipCalibration, TreeWeights
-from export.calibration import fit_curve
-from export.subject import Answers
+from export.calibration import Curve, fit_curve
+from export.subject import MIN_HELD_OUT, Answers
 from training.data.datasets import Relation, Sample
 
-PARENTAL = ("fs", "fd", "ms", "md")
-ALBUM_FAMILIES = (3, 6, 12)  # in each of the albums that the tree's weights are fitted on
-ENOUGH = 50  # pairs
+PARENT_AND_CHILD = ("fs", "fd", "ms", "md")  # FIW's names: a father or a mother, and a son or a daughter.
+FAMILIES_PER_ALBUM = (3, 6, 12)  # The tree's weights are fitted on albums of each of these sizes.
+MAX_LOG_ODDS = 40  # This keeps the odds finite while the weights are far from fitted.
+
+
+class ParentChoice(NamedTuple):
+    """The candidates of one gender in an album, among whom each of its people has a parent or none."""
+
+    evidence: Floats  # candidates x children x kinds of evidence
+    is_parent: NDArray[np.bool_]  # candidates x children
 
 
 def fit_kinship(
-    answers: Answers,
-    samples: Sequence[Sample],
-    relations: Sequence[Relation],
-    fitted: Mapping[str, Any],
-    lookalike_margin: float,
+    answers: Answers, samples: Sequence[Sample], relations: Sequence[Relation], related: Curve, lookalike_margin: float
 ) -> dict[str, Any]:
     """Fit the curve for several photos, the bias within one photo, and the weights of the tree.
 
-    Few look-alike strangers have several photos. So that curve is fitted on any strangers, and then moved by
-    `lookalike_margin`: the cosine by which look-alikes moved the curve for one photo.
+    `related` is the curve for one photo. Few look-alike strangers have several photos, so that curve is fitted on any
+    strangers, and then moved by `lookalike_margin`: the cosine by which look-alikes moved the curve for one photo.
     """
-    faces = defaultdict(list)
-    for place, sample in enumerate(samples):
-        if sample.family and sample.person:
-            faces[sample.person].append(place)
-    vectors, rng, people = unit(answers["kinship"]), np.random.default_rng(0), list(faces)
-    families = np.array([samples[faces[person][0]].family for person in people])
-    pictures = np.unique([str(sample.picture) for sample in samples], return_inverse=True)[1]
-    related, parental = (
-        _matrix(people, [r for r in relations if not kinds or r.kind in kinds]) for kinds in ((), PARENTAL)
-    )
-    found: dict[str, Any] = {"same_photo_bias": _same_photo_bias(vectors, pictures, faces, families)}
-
-    def sightings(chosen: Sequence[Sequence[int]]) -> KinshipFaces:
-        places, owners = np.concatenate(chosen), np.repeat(np.arange(len(chosen)), [len(each) for each in chosen])
-        low, ages, high = np.array([age_quantiles(answers["age"][place], RANGE_QUANTILES) for place in places]).T
-        return KinshipFaces(
-            owners, pictures[places], vectors[places], np.ones(len(ages)), ages, high - low, ages * np.nan
-        )
-
-    many = np.array([len(faces[person]) >= POOLED_PHOTOS for person in people])
-    some = sightings([rng.permutation(faces[person])[:POOLED_PHOTOS].tolist() for person in people])
-    cosines = Resemblance.of(some.vectors, some.qualities, some.owners, some.photos, found["same_photo_bias"]).cosines
-    usable = np.outer(many, many) & (related | (families[:, None] != families))
-    if (usable & related).sum() >= ENOUGH and (usable & ~related).any():
-        slope, threshold = fit_curve(cosines[usable], related[usable])
-        found |= {"pooled_slope": slope, "pooled_threshold": threshold + lookalike_margin}
-    else:
-        found |= {"pooled_slope": fitted["related_slope"], "pooled_threshold": fitted["related_threshold"]}
-    if parental.sum() < ENOUGH:
-        return found
-
-    curves = KinshipCalibration(fitted["related_slope"], fitted["related_threshold"], **found)
-    choices = []
-    for size in ALBUM_FAMILIES:
-        names = rng.permutation(np.unique(families))
-        for start in range(0, len(names), size):
-            members = np.flatnonzero(np.isin(families, names[start : start + size]))
-            own = [faces[people[member]] for member in members]
-            maleness = np.array([answers["gender"][each].mean() > 0 for each in own], float)
-            circle = PairFeatures.of(sightings(own), [None] * len(own), maleness, found["same_photo_bias"])
-            evidence = dict(Evidence(circle, curves).for_parents())
-            features = np.stack([evidence[weight.name] for weight in fields(TreeWeights)], axis=-1)
-            truth = parental[np.ix_(members, members)] & (circle.gaps > 0)
-            choices += [(features[gender], truth[gender]) for gender in (maleness > 0, maleness == 0)]
-    return found | {"tree_weights": _fit_choices(choices)}
+    families = HeldOutFamilies(answers, samples)
+    rng = np.random.default_rng(0)
+    same_photo_bias = families.same_photo_bias()
+    pooled = families.pooled_curve(relations, same_photo_bias, rng)
+    pooled = Curve(pooled.slope, pooled.midpoint + lookalike_margin) if pooled else related
+    fitted: dict[str, Any] = {
+        "same_photo_bias": same_photo_bias,
+        "pooled_slope": pooled.slope,
+        "pooled_threshold": pooled.midpoint,
+    }
+    parent_and_child = families.matrix(relation for relation in relations if relation.kind in PARENT_AND_CHILD)
+    if parent_and_child.sum() >= MIN_HELD_OUT:
+        curves = KinshipCalibration(related.slope, related.midpoint, **fitted)
+        fitted["tree_weights"] = _fit_conditional_logit(list(families.parent_choices(parent_and_child, curves, rng)))
+    return fitted
 
 
-def _same_photo_bias(
-    vectors: Floats, pictures: np.ndarray, faces: Mapping[str, list[int]], families: np.ndarray
-) -> float:
-    """How much more alike the same two people are within one picture than across two."""
-    differences, lists = [], list(faces.values())
-    for first, second in np.argwhere(np.triu(families[:, None] == families, 1)):
-        cosines = vectors[lists[first]] @ vectors[lists[second]].T
-        together = pictures[lists[first]][:, None] == pictures[lists[second]]
-        if together.any() and not together.all():
-            differences.append(cosines[together].mean() - cosines[~together].mean())
-    return max(float(np.mean(differences)), 0) if differences else 0
+class HeldOutFamilies:
+    """The held-out people who have a family, with the network's answers for their faces."""
+
+    def __init__(self, answers: Answers, samples: Sequence[Sample]) -> None:
+        faces = defaultdict(list)
+        for place, sample in enumerate(samples):
+            if sample.family and sample.person:
+                faces[sample.person].append(place)
+        self._answers = answers
+        self._vectors = unit(answers["kinship"])
+        self._pictures = np.unique_inverse([str(sample.picture) for sample in samples]).inverse_indices
+        self._people = list(faces)
+        self._faces = list(faces.values())  # For each person, places in `samples`.
+        self._families = np.array([samples[own[0]].family for own in self._faces])
+
+    def matrix(self, relations: Iterable[Relation]) -> NDArray[np.bool_]:
+        """Return whether each two people have one of these relations, people x people."""
+        places = {person: place for place, person in enumerate(self._people)}
+        matrix = np.zeros((len(places), len(places)), bool)
+        for relation in relations:
+            if relation.first in places and relation.second in places:
+                matrix[places[relation.first], places[relation.second]] = True
+        return matrix | matrix.T
+
+    def same_photo_bias(self) -> float:
+        """Return how much higher the cosine of the same two people is within one picture than across two."""
+        differences = []
+        for first, second in np.argwhere(np.triu(self._families[:, None] == self._families, 1)):
+            own, others = self._faces[first], self._faces[second]
+            cosines = self._vectors[own] @ self._vectors[others].T
+            together = self._pictures[own][:, None] == self._pictures[others]
+            if together.any() and not together.all():
+                differences.append(cosines[together].mean() - cosines[~together].mean())
+        return max(float(np.mean(differences)), 0) if differences else 0
+
+    def pooled_curve(self, relations: Iterable[Relation], bias: float, rng: np.random.Generator) -> Curve | None:
+        """Fit the chance of being related to the mean of several photos each. Return None if too few have enough."""
+        chosen = self._kinship_faces([rng.permutation(own)[:POOLED_PHOTOS].tolist() for own in self._faces])
+        cosines = Resemblance.of(chosen.vectors, chosen.qualities, chosen.owners, chosen.photos, bias).cosines
+        has_enough = np.array([len(own) >= POOLED_PHOTOS for own in self._faces])
+        related = self.matrix(relations)
+        strangers = self._families[:, None] != self._families
+        usable = np.outer(has_enough, has_enough) & (related | strangers)
+        if (usable & related).sum() < MIN_HELD_OUT or not (usable & ~related).any():
+            return None
+        return fit_curve(cosines[usable], related[usable])
+
+    def parent_choices(
+        self, parent_and_child: NDArray[np.bool_], curves: KinshipCalibration, rng: np.random.Generator
+    ) -> Iterator[ParentChoice]:
+        """Deal the families into albums, and yield each album's choice of fathers and its choice of mothers."""
+        for size in FAMILIES_PER_ALBUM:
+            names = rng.permutation(np.unique(self._families))
+            for start in range(0, len(names), size):
+                members = np.flatnonzero(np.isin(self._families, names[start : start + size]))
+                faces = [self._faces[member] for member in members]
+                is_male = np.array([self._answers["gender"][own].mean() > 0 for own in faces])
+                births = [None] * len(members)
+                pairs = PairFeatures.of(self._kinship_faces(faces), births, is_male * 1.0, curves.same_photo_bias)
+                named = dict(Evidence(pairs, curves).for_parents())
+                evidence = np.stack([named[weight.name] for weight in fields(TreeWeights)], axis=-1)
+                # The labels do not say which of the two is the parent, so it is the one who looks older.
+                is_parent = parent_and_child[np.ix_(members, members)] & (pairs.gaps > 0)
+                for candidates in (is_male, ~is_male):
+                    yield ParentChoice(evidence[candidates], is_parent[candidates])
+
+    def _kinship_faces(self, faces: Sequence[Sequence[int]]) -> KinshipFaces:
+        """Return these faces of each person as a library would hold them, with no dates."""
+        places = np.concatenate(faces)
+        owners = np.repeat(np.arange(len(faces)), [len(own) for own in faces])
+        low, ages, high = np.array([age_quantiles(row, RANGE_QUANTILES) for row in self._answers["age"][places]]).T
+        qualities = np.ones(len(places))
+        years = np.full(len(places), np.nan)
+        return KinshipFaces(owners, self._pictures[places], self._vectors[places], qualities, ages, high - low, years)
 
 
-def _matrix(people: list[str], relations: Sequence[Relation]) -> np.ndarray:
-    places, matrix = {person: place for place, person in enumerate(people)}, np.zeros((len(people),) * 2, bool)
-    for first, second, _ in relations:
-        if first in places and second in places:
-            matrix[places[first], places[second]] = matrix[places[second], places[first]] = True
-    return matrix
-
-
-def _fit_choices(choices: list[tuple[Floats, np.ndarray]]) -> Floats:
-    """Conditional logit: each child (a column) picks its parent among the rows, or no one, who scores 0."""
+def _fit_conditional_logit(choices: list[ParentChoice]) -> Floats:
+    """Return the weights under which each child most likely picks its true parent. To pick no one scores 0."""
 
     def cost(weights: Floats) -> float:
-        total = 0.0
-        for features, truth in choices:
-            odds = np.exp((features @ weights).clip(-40, 40))
-            picked = np.where(truth.any(axis=0), (odds * truth).sum(axis=0), 1)
-            total -= np.log(picked / (1 + odds.sum(axis=0))).sum()
-        return float(total + weights @ weights)
+        log_likelihood = 0.0
+        for evidence, is_parent in choices:
+            odds = np.exp((evidence @ weights).clip(-MAX_LOG_ODDS, MAX_LOG_ODDS))
+            odds_of_truth = np.where(is_parent.any(axis=0), (odds * is_parent).sum(axis=0), 1)
+            log_likelihood += np.log(odds_of_truth / (1 + odds.sum(axis=0))).sum()
+        return float(weights @ weights - log_likelihood)
 
-    weights: Floats = minimize(cost, np.zeros(choices[0][0].shape[-1])).x
+    weights: Floats = minimize(cost, np.zeros(len(fields(TreeWeights)))).x
     return weights

@@ -11,16 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
+from export.operators import Operator, Tensor, operators
+
 LEVELS = (27, 28, 29, 30, 31)  # NNAPI 1.0 to 1.3, and the later feature levels
-NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
 Type = schema.TensorType
 
 
 class Rule(NamedTuple):
-    level: int  # from which it is taken in int8
-    version: int | None  # the newest that is taken
-    keeps_scale: bool = False  # its output must be quantized as its input is
-    weights_axis: int | None = None  # of per-channel scales
+    """What NNAPI asks of one kind of operator."""
+
+    level: int  # It is taken in int8 from this API level on.
+    version: int | None  # This is the newest version of it that is taken.
+    keeps_scale: bool = False  # Its output must be quantized as its input is.
+    weights_axis: int | None = None  # Per-channel scales must run along this axis.
 
 
 RULES = {
@@ -47,26 +50,26 @@ RULES = {
 
 
 def least_level(content: bytes) -> int | None:
+    """Return the lowest API level at which NNAPI takes the whole model, or None if there is none."""
     return next((level for level in LEVELS if not obstacles(content, level)), None)
 
 
 def obstacles(content: bytes, level: int) -> list[str]:
-    """Each reason for which an operator would stay on the CPU."""
-    model = schema.ModelT.InitFromPackedBuf(content)
-    found = []
-    for place, operator in enumerate(model.subgraphs[0].operators):
-        code = model.operatorCodes[operator.opcodeIndex]
-        name = NAMES[max(code.builtinCode, code.deprecatedBuiltinCode)]
-        found += [f"operator {place}, {name}, {why}" for why in _faults(model, operator, name, code.version, level)]
-    return found
+    """Return each reason for which an operator would stay on the CPU at this API level."""
+    return [
+        f"operator {place}, {operator.name}, {reason}"
+        for place, operator in enumerate(operators(content))
+        for reason in _faults(operator, level)
+    ]
 
 
-def _faults(model: Any, operator: Any, name: str, version: int, level: int) -> Iterator[str]:
+def _faults(operator: Operator, level: int) -> Iterator[str]:
+    name, version, options = operator.name, operator.version, operator.options
     if not (rule := RULES.get(name)):
         yield "is not one that is known to be taken in int8"
         return
-    tensors, options = model.subgraphs[0].tensors, operator.builtinOptions
-    inputs, output = [tensors[place] for place in operator.inputs if place >= 0], tensors[operator.outputs[0]]
+    inputs = [tensor for tensor in operator.inputs if tensor is not None]
+    output = operator.outputs[0]
     source, *others = inputs
     signed = {"QUANTIZE": [output], "DEQUANTIZE": [source]}.get(name, [source, output])
     if any(tensor.type != Type.INT8 for tensor in signed):
@@ -86,7 +89,7 @@ def _faults(model: Any, operator: Any, name: str, version: int, level: int) -> I
         yield "needs API level 30 for a zero point"
     if name in ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"):
         yield from _weight_faults(name, rule, *inputs)
-    if name.startswith(("RESHAPE", "RESIZE")) and others and model.buffers[others[0].buffer].data is None:
+    if name.startswith(("RESHAPE", "RESIZE")) and others and not operator.is_constant[1]:
         yield "takes a shape that is not constant"
     if name.startswith("RESIZE") and level < 30 and (options.alignCorners or options.halfPixelCenters):
         yield "needs API level 30 to align corners or centres"
@@ -98,7 +101,7 @@ def _faults(model: Any, operator: Any, name: str, version: int, level: int) -> I
         yield "has a window of over 256 cells"
 
 
-def _weight_faults(name: str, rule: Rule, source: Any, weights: Any, bias: Any = None) -> Iterator[str]:
+def _weight_faults(name: str, rule: Rule, source: Tensor, weights: Tensor, bias: Tensor = None) -> Iterator[str]:
     scales = _scales(weights)
     if weights.type != Type.INT8 or not len(scales) or not (scales > 0).all():
         yield "has weights that are not int8 with positive scales"
@@ -115,9 +118,9 @@ def _weight_faults(name: str, rule: Rule, source: Any, weights: Any, bias: Any =
         yield "has a bias whose scale is not the input's times the weights'"
 
 
-def _scales(tensor: Any) -> Any:
+def _scales(tensor: Tensor) -> Any:
     return np.array([] if not tensor.quantization or tensor.quantization.scale is None else tensor.quantization.scale)
 
 
-def _quantization(tensor: Any) -> tuple[float, int]:
+def _quantization(tensor: Tensor) -> tuple[float, int]:
     return tensor.quantization.scale[0], tensor.quantization.zeroPoint[0]

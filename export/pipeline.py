@@ -1,4 +1,4 @@
-"""From a finished run to a checked int8 file, with its manifest and card."""
+"""Turn a finished run into a checked int8 file, with its manifest and card."""
 
 import hashlib
 import json
@@ -20,14 +20,18 @@ from export.subject import Subject, answer
 from training.network.checkpoint import load_network
 from training.recipe import Run
 
+TYPICAL_PICTURES = 128  # Post-training quantization takes its ranges from this many.
 FORMS = {"float": "float", "ptq": "post-training int8", "qat": "QAT int8"}
 
 
 def export(run: Run, output: Path) -> Path:
-    """All three forms go to the run's `forms` folder, for comparing. `output` gets the QAT one, if it passes."""
+    """Write the run's QAT int8 model to the folder `output`, if it passes the checks, and return its path.
+
+    All three forms go to the run's `forms` folder, for comparing.
+    """
     recipe = run.recipe
     subject: Subject = DetectorSubject(run) if recipe.kind == "detector" else FaceSubject(run)
-    typical = subject.draw(np.random.default_rng(recipe.seed), 128)
+    typical = subject.draw(np.random.default_rng(recipe.seed), TYPICAL_PICTURES)
     network = with_small_kernels(load_network(run.network), typical)
     contents = {
         "float": float_file(network, subject.size),
@@ -41,17 +45,19 @@ def export(run: Run, output: Path) -> Path:
     check_drift(drifts["qat"], recipe.drift)
 
     fitted = subject.calibrate(answers["qat"])
-    usual = ModelSpec.load("default").calibration.to_json() if fitted and not fitted.keys() >= CALIBRATED else {}
-    calibration = Calibration.from_json(usual | fitted) if fitted else None
+    is_partial = fitted and not fitted.keys() >= CALIBRATED
+    inherited = ModelSpec.load("default").calibration.to_json() if is_partial else {}
+    calibration = Calibration.from_json(inherited | fitted) if fitted else None
     for spec in specs.values():
-        _record(replace(spec, fitted=calibration))
+        _add_to_manifest(replace(spec, fitted=calibration))
     final = replace(_write(contents["qat"], output / f"{recipe.name}.tflite", run), fitted=calibration)
-    _record(final)
-    figures = {
-        title: subject.figures(answers[form]) | {f"{name} drift": size for name, size in drifts.get(form, {}).items()}
-        for form, title in FORMS.items()
-    }
-    final.path.with_suffix(".md").write_text(model_card(final, run, figures, sorted(usual.keys() - fitted)), "utf-8")
+    _add_to_manifest(final)
+
+    figures = {title: subject.figures(answers[form]) for form, title in FORMS.items()}
+    for form, drift in drifts.items():
+        figures[FORMS[form]] |= {f"{name} drift": size for name, size in drift.items()}
+    card = model_card(final, run, figures, sorted(inherited.keys() - fitted))
+    final.path.with_suffix(".md").write_text(card, "utf-8")
     return final.path
 
 
@@ -62,7 +68,7 @@ def _write(content: bytes, path: Path, run: Run) -> ModelSpec:
     return ModelSpec(path, f"{run.recipe.name}-{digest[:8]}", digest, run.recipe.licence, **interface(content))
 
 
-def _record(spec: ModelSpec) -> None:
+def _add_to_manifest(spec: ModelSpec) -> None:
     manifest = spec.path.with_name(MANIFEST)
     entries = json.loads(manifest.read_bytes()) if manifest.exists() else {}
     entries[spec.path.stem] = spec.entry()

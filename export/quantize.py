@@ -1,4 +1,4 @@
-"""Quantization-aware training with tfmot, with every range seeded from calibration."""
+"""Train a network to round as int8 does, with tfmot and with every range seeded from calibration."""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,10 +16,13 @@ from training.recipe import Run
 
 Range = tuple[float, float]
 
-INPUT_RANGE = (-1, 127 / 128)  # so that the int8 input is exactly the pixel minus 128
-FRAMING = (keras.layers.ZeroPadding2D, keras.layers.Cropping2D, keras.layers.Resizing)  # they keep their input's range
+INPUT_RANGE = (-1, 127 / 128)  # The int8 input is then exactly the pixel minus 128.
+# These layers keep the range of their input.
+FRAMING = (keras.layers.ZeroPadding2D, keras.layers.Cropping2D, keras.layers.Resizing)
 CALIBRATION_BATCHES = 24
-SAMPLED_VALUES = 20_000  # of each layer, for each batch
+CALIBRATION_BATCH_SIZE = 16
+SAMPLED_VALUES = 20_000  # This many of each layer's values are kept from each batch, to choose its clipping by.
+INT8_STEPS = 255
 
 
 def train_quantized(
@@ -28,9 +31,10 @@ def train_quantized(
     imitation: Callable[[Outputs, Outputs], Losses],
     run: Run,
 ) -> keras.Model:
-    """A copy of `network` that rounds as int8 does, trained to give the float network's outputs all the same."""
+    """Return a copy of `network` that rounds as int8 does, trained to give the float network's outputs all the same."""
     rng = np.random.default_rng(run.recipe.seed)
-    aware = _simulate_int8(network, _ranges(network, [draw(rng, 16) for _ in range(CALIBRATION_BATCHES)], rng))
+    batches = [draw(rng, CALIBRATION_BATCH_SIZE) for _ in range(CALIBRATION_BATCHES)]
+    aware = _simulate_int8(network, _ranges(network, batches, rng))
 
     def losses(_: tf.Tensor, batch: tf.Tensor) -> Losses:
         return imitation(aware(batch, training=False), tf.nest.map_structure(tf.stop_gradient, network(batch)))
@@ -40,7 +44,7 @@ def train_quantized(
 
 
 def _ranges(network: keras.Model, batches: list[Floats], rng: np.random.Generator) -> dict[str, Range]:
-    """The range of each layer that int8 rounds after. A convolution and its ReLU round once, as one operator."""
+    """Return the range of each layer that int8 rounds after. A convolution and its ReLU round once, together."""
     rounded = [
         layer
         for layer in network.layers
@@ -52,9 +56,11 @@ def _ranges(network: keras.Model, batches: list[Floats], rng: np.random.Generato
     ranges = dict.fromkeys(samples, (0.0, 1e-6))
     for batch in batches:
         for name, output in probe(batch).items():
-            values, (low, high) = output.numpy().ravel(), ranges[name]
+            values = output.numpy().ravel()
+            low, high = ranges[name]
             samples[name].append(rng.choice(values, SAMPLED_VALUES))
             ranges[name] = min(low, float(values.min())), max(high, float(values.max()))
+    # An output is never clipped: its extremes are the surest answers.
     inner = [layer.name for layer in rounded if layer.outbound_nodes and not _read_by(layer, keras.layers.Flatten)]
     return ranges | {name: _clip(np.concatenate(samples[name]), *ranges[name]) for name in inner}
 
@@ -68,13 +74,19 @@ def _clip(values: Floats, low: float, high: float) -> Range:
 
     def error(share: float) -> float:
         clipped = values - np.clip(values, low * share, high * share)
-        return float(np.mean(clipped**2) + np.mean(values != 0) * ((high - low) * share / 255) ** 2 / 12)
+        step = (high - low) * share / INT8_STEPS
+        rounding_error = (
+            np.mean(values != 0) * step**2 / 12
+        )  # Zero is exact, and the rest are off by up to half a step.
+        return float(np.mean(clipped**2) + rounding_error)
 
     share = min(np.linspace(0.5, 1, 11).tolist(), key=error)
     return low * share, high * share
 
 
 def _simulate_int8(network: keras.Model, ranges: dict[str, Range]) -> keras.Model:
+    """Return a copy that rounds its input, its kernels, and each layer in `ranges` to that range."""
+
     def annotate(layer: keras.layers.Layer) -> keras.layers.Layer:
         # tfmot clips to 6 the output of any bare layer that an annotated one reads, such as a sum before a ReLU.
         if isinstance(layer, (*CONVOLUTIONS, *FRAMING, keras.layers.Add)) or layer.name in ranges:
@@ -105,21 +117,25 @@ class ChannelQuantizer(tfmot.quantizers.Quantizer):  # type: ignore[misc]
 
 
 class Int8Config(tfmot.QuantizeConfig):  # type: ignore[misc]
+    """Tells tfmot what to round in one layer: its kernel if it has one, and its output if that has a range."""
+
     def __init__(self, output_range: Range | None) -> None:
         self._range = output_range
 
     def get_weights_and_quantizers(self, layer: keras.layers.Layer) -> list[tuple[tf.Variable, ChannelQuantizer]]:
-        return [(getattr(layer, _kernel(layer)), ChannelQuantizer())] if isinstance(layer, CONVOLUTIONS) else []
+        return (
+            [(getattr(layer, _kernel_attribute(layer)), ChannelQuantizer())] if isinstance(layer, CONVOLUTIONS) else []
+        )
 
     def set_quantize_weights(self, layer: keras.layers.Layer, kernels: list[tf.Tensor]) -> None:
         for kernel in kernels:
-            setattr(layer, _kernel(layer), kernel)
+            setattr(layer, _kernel_attribute(layer), kernel)
 
     def get_activations_and_quantizers(self, layer: keras.layers.Layer) -> list[Any]:
         return []
 
     def set_quantize_activations(self, layer: keras.layers.Layer, activations: list[Any]) -> None:
-        pass  # they are rounded with the layer's output
+        pass  # They are rounded with the layer's output.
 
     def get_output_quantizers(self, layer: keras.layers.Layer) -> list[tfmot.quantizers.Quantizer]:
         return [tfmot.quantizers.FixedQuantizer(8, *self._range, narrow_range=False)] if self._range else []
@@ -128,5 +144,5 @@ class Int8Config(tfmot.QuantizeConfig):  # type: ignore[misc]
         return {"output_range": self._range}
 
 
-def _kernel(layer: keras.layers.Layer) -> str:
+def _kernel_attribute(layer: keras.layers.Layer) -> str:
     return "depthwise_kernel" if isinstance(layer, keras.layers.DepthwiseConv2D) else "kernel"

@@ -1,3 +1,5 @@
+"""The command `python -m training`."""
+
 from pathlib import Path
 
 import click
@@ -40,7 +42,7 @@ def main(
     """Train by RECIPE: default, fast, group, own, or a TOML file. The same command resumes a run."""
     loaded = Recipe.load(recipe)
     run = Run(folder or Path("runs", loaded.name), loaded, data, teachers, start, age_teacher)
-    from training.train import train  # TensorFlow takes seconds to load
+    from training.train import train  # TensorFlow takes seconds to load.
 
     train(run)
     print(f"Trained. Next: python -m export {run.folder}")

@@ -13,16 +13,23 @@ from edge_runtime.faces.births import face_births
 
 
 def bcubed(found: Sequence[Hashable], true: Sequence[Hashable]) -> float:
-    """The F-measure of each face's precision and recall: how pure its group is, and how whole its person."""
-    both, groups, people = Counter(zip(found, true, strict=True)), Counter(found), Counter(true)
-    precision = sum(count**2 / groups[group] for (group, _), count in both.items()) / len(found)
-    recall = sum(count**2 / people[person] for (_, person), count in both.items()) / len(found)
+    """Return the B-cubed F-measure of a grouping, given each face's group and its true person.
+
+    A face's precision is how pure its group is, and its recall how much of its person that group holds.
+    """
+    overlaps = Counter(zip(found, true, strict=True))
+    group_sizes = Counter(found)
+    person_sizes = Counter(true)
+    precision = sum(count**2 / group_sizes[group] for (group, _), count in overlaps.items()) / len(found)
+    recall = sum(count**2 / person_sizes[person] for (_, person), count in overlaps.items()) / len(found)
     return 2 * precision * recall / (precision + recall)
 
 
 def grouping_score(identities: Floats, ages: Floats, people: Sequence[Hashable], threshold: float) -> float:
-    """By likeness alone."""
-    ones, identities = np.ones(len(people)), identities.copy()
+    """Group these faces as a library would with no dates and no shared photos, and return the B-cubed F-measure."""
+    identities = identities.copy()
     Baseline(identities, ages, threshold).remove(identities, ages)
-    faces = Groups.of_faces(identities, ones, face_births(ones * np.nan, ones, ones), [set() for _ in people])
+    ones = np.ones(len(people))
+    unknown_births = face_births(np.full(len(people), np.nan), ones, ones)
+    faces = Groups.of_faces(identities, ones, unknown_births, [set() for _ in people])
     return bcubed(Linker(faces, threshold).link(np.arange(len(people))).tolist(), people)

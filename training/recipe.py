@@ -15,45 +15,52 @@ CHECKPOINTS = Path(__file__).parent / "checkpoints"
 
 @dataclass(frozen=True)
 class Schedule:
+    """How long and how fast one stage trains."""
+
     steps: int
     batch: int
     rate: float
-    trunk: float = 0  # the share of the rate at which a published trunk moves
-    weights: dict[str, float] = field(default_factory=dict)  # of the losses; 1 where none is given
+    trunk: float = 0  # A trunk that is already trained moves at this share of the rate.
+    weights: dict[str, float] = field(default_factory=dict)  # A loss that is not named has a weight of 1.
     finest: int = CROP_SIZE  # Layers with a wider output stay as they are: they take most of a step's time.
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """What to train, as a TOML file gives it. docs/training.md describes the keys."""
+
     name: str
-    credit: str  # for the network that it starts from
+    credit: str  # The model card names the network that it starts from.
     licence: str
     schedules: dict[str, Schedule]
-    drift: dict[str, float]  # the most that each measure of the int8 model may differ from the float one
+    drift: dict[str, float]  # Each measure of the int8 model may differ from the float one by this much.
     kind: Literal["faces", "detector"] = "faces"
     sets: list[str] = field(default_factory=lambda: ["folder"])
     seed: int = 0
-    mentor: str | None = None  # a shipped model to imitate, in place of the teachers
-    cost: float = 1  # the share of its running time that the trunk is pruned to
+    mentor: str | None = None  # A shipped model to imitate, in place of the teachers.
+    cost: float = 1  # The trunk is pruned to this share of its running time.
     early_blocks_dropped: int = 0
     late_blocks_added: int = 0
-    crop: int = CROP_SIZE  # the middle of the face that the network looks at ...
-    size: int = CROP_SIZE  # ... and what it shrinks that to
-    branch: int = 128  # its width
-    scales: int = 3  # how many of the embedding, the trunk's end and its middle the branch reads
+    crop: int = CROP_SIZE  # The network looks at this many pixels in the middle of the face.
+    size: int = CROP_SIZE  # It shrinks them to this many.
+    branch: int = 128  # The branch's width, in channels.
+    scales: int = 3  # The branch reads this many of the embedding, the trunk's end and its middle.
 
     def stage(self, name: str) -> Schedule:
+        """Return the schedule of the stage with this name."""
         if name not in self.schedules:
             raise KinlensError(f"the recipe {self.name} has no schedule for the stage {name}")
         return self.schedules[name]
 
     @classmethod
     def parse(cls, values: dict[str, Any]) -> Recipe:
+        """Return the recipe with these keys and values."""
         values["schedules"] = {stage: Schedule(**each) for stage, each in values["schedules"].items()}
         return cls(**values)
 
     @classmethod
     def load(cls, name_or_file: str) -> Recipe:
+        """Read one of the project's recipes by its name, or any TOML file."""
         known = {path.stem: path for path in RECIPES.glob("*.toml")}
         path = known.get(name_or_file, Path(name_or_file))
         if not path.is_file():
@@ -66,6 +73,8 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Run:
+    """One recipe being carried out: the folder that keeps its checkpoints, and the files that it learns from."""
+
     folder: Path
     recipe: Recipe
     data: Path
@@ -79,6 +88,7 @@ class Run:
         return self.folder / "float.npz"
 
     def checkpoint(self, stage: str) -> Path:
+        """Return the file from which this stage resumes."""
         return self.folder / f"{stage}.npz"
 
     def begin(self) -> None:
@@ -96,6 +106,7 @@ class Run:
 
     @classmethod
     def finished(cls, folder: Path) -> Run:
+        """Return the run that has finished in this folder."""
         if not (folder / "float.npz").exists():
             raise KinlensError(f"{folder} holds no finished run: `python -m training` makes one")
         settings = json.loads((folder / "run.json").read_text())

@@ -18,21 +18,25 @@ from training.stages.projections import fit_projections
 from training.stages.student import PROBES, build_student
 from training.stages.tune import tune
 
+EQUALISING_FACES = 1024  # With fewer, a channel that seldom fires seems dead, and is scaled up too far.
+
 
 def train(run: Run) -> None:
-    """Called again, it carries on from the run's checkpoints."""
+    """Train the run's network and save it. Called again, it carries on from the run's checkpoints."""
     recipe = run.recipe
     if not run.teachers and (recipe.kind == "detector" or "distil" in recipe.schedules):
         raise KinlensError(f"the recipe {recipe.name} learns from a published network: give its file as --teacher")
-    workers()
+    workers()  # The team must form before TensorFlow runs anything.
     run.begin()
     keras.utils.set_random_seed(recipe.seed)
-    save_network(train_detector(run.teachers[0], run) if recipe.kind == "detector" else _train_faces(run), run.network)
+    network = train_detector(run.teachers[0], run) if recipe.kind == "detector" else _train_faces(run)
+    save_network(network, run.network)
 
 
 def _train_faces(run: Run) -> keras.Model:
-    """A stage that the recipe has no schedule for is left out."""
-    corpus, recipe = load_corpus(run), run.recipe
+    """Return the face network. A stage that the recipe has no schedule for is left out."""
+    recipe = run.recipe
+    corpus = load_corpus(run)
     augment = Augmenter(corpus.train)
     if "distil" in recipe.schedules:
         mentor = prepare_mentor(corpus, augment, run)
@@ -45,5 +49,5 @@ def _train_faces(run: Run) -> keras.Model:
             network = tune(network, corpus, augment, run, stage)
     if "distil" in recipe.schedules:
         network = fit_projections(network, corpus, recipe.seed)
-        equalise(network, augment.unlabelled(np.random.default_rng(recipe.seed), 128))
+        equalise(network, augment.unlabelled(np.random.default_rng(recipe.seed), EQUALISING_FACES))
     return network

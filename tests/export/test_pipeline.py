@@ -121,7 +121,7 @@ def test_the_detector_takes_the_same_path(tmp_path):
 def test_a_turned_view_learns_the_turned_face(angle):
     scene = scenes.Scene(np.asarray(example("collins"))[10:234, 120:344], np.array([[55.0, 55, 150, 170]]), (0, angle))
     seen = detector.flatten(load_network(CHECKPOINTS / "group.npz")(normalise(scene.pixels)[None]))
-    logits, geometry = detector._targets(scene, *(each[0].numpy() for each in seen), angle)
+    logits, geometry = detector.view_targets(scene, *(each[0].numpy() for each in seen), angle)
     best = face_scores(logits).argmax()
     left_eye, right_eye = decode(geometry, anchors(scenes.VIEW, scenes.VIEW))[1][best, :2]
     assert face_scores(logits)[best] > 0.8

@@ -12,9 +12,9 @@ from edge_runtime.inference.manifest import normalise
 from training.data.crops import Crop
 from training.data.occlusion import wear_glasses, wear_mask
 
-LUMA = np.array([0.299, 0.587, 0.114])
-BLENDED = 0.35  # the share of unlabelled faces that are a blend of two, and so a person never seen before
-FILLED = 0.7
+LUMA = np.array([0.299, 0.587, 0.114])  # These are the shares of red, green and blue in brightness.
+BLENDED = 0.35  # This share of the unlabelled faces is a blend of two, and so a person never seen before.
+FILLED = 0.7  # The rest keep the border that the runtime gives a face at the edge of a photo.
 # These are the shares of faces that are given each hardship.
 MASKED = 0.11
 IN_SUNGLASSES = 0.13
@@ -24,17 +24,18 @@ DARK = 0.05
 
 
 class Augmenter:
-    """Borders are filled from other faces, so that nothing can be learnt from how tightly a set was cropped."""
+    """Varies crops. Borders are filled from other faces, so nothing can be learnt from how tightly a set was cut."""
 
     def __init__(self, crops: Sequence[Crop]) -> None:
         whole = [crop for crop in crops if crop.pixels[::16, ::16, 3].mean() > 250]
-        self._crops, self._backdrops = crops, whole or crops
+        self._crops = crops
+        self._backdrops = whole or crops
         self._chances = np.array([crop.pixels[::8, ::8, 3].mean() for crop in crops]) ** 2
         self._chances /= self._chances.sum()
         self._masked = [crop for crop in crops if crop.sample.masked]
 
     def unlabelled(self, rng: np.random.Generator, size: int) -> Floats:
-        """Faces to imitate a teacher on. Tight crops lack hair, ears and background, so they come less often."""
+        """Return normalised faces of every kind. Tight crops lack hair, ears and background, so come less often."""
         faces = []
         for first, second in rng.choice(len(self._crops), (size, 2), p=self._chances):
             pixels = self(self._crops[first], rng, occlude=True)
@@ -66,6 +67,7 @@ class Augmenter:
         return pixels
 
     def fill_border(self, rgba: Pixels, rng: np.random.Generator) -> Pixels:
+        """Return the crop with another face's picture wherever it reaches beyond its own photo."""
         backdrop = self._backdrops[int(rng.integers(len(self._backdrops)))].pixels
         blur = 2 * int(rng.integers(6)) + 1
         share = cv2.blur(rgba[..., 3].astype(np.float32) / 255, (blur, blur))
@@ -73,7 +75,7 @@ class Augmenter:
 
 
 def blend(first: Pixels, second: Pixels, rng: np.random.Generator) -> Pixels:
-    """More of one face here and of the other there."""
+    """Mix two faces, with more of one here and of the other there."""
     coarse = rng.normal(0.5, rng.uniform(0.05, 0.6), (4, 3)).clip(0, 1).astype(np.float32)
     share = cv2.resize(coarse, (CROP_SIZE, CROP_SIZE))
     return cast(Pixels, cv2.blendLinear(first, second, share, 1 - share))
@@ -97,6 +99,7 @@ def draw_jitter(rng: np.random.Generator, strength: float = 1, mirrored: float =
 
 
 def moved(pixels: Pixels, matrix: Floats) -> Pixels:
+    """Return the face warped by a 2 x 3 matrix."""
     size = (CROP_SIZE, CROP_SIZE)
     return cast(Pixels, cv2.warpAffine(pixels, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE))
 
@@ -112,7 +115,8 @@ def recolour(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     if rng.random() < 0.35:
         return pixels
     saturation = 0 if rng.random() < 0.08 else rng.uniform(0.6, 1.3)
-    tint, contrast = np.exp(rng.normal(0, 0.06, (3, 1))), rng.uniform(0.65, 1.2)
+    tint = np.exp(rng.normal(0, 0.06, (3, 1)))
+    contrast = rng.uniform(0.65, 1.2)
     mix = (saturation * np.eye(3) + (1 - saturation) * LUMA) * tint * contrast
     lift = 110 * (1 - contrast) + rng.normal(0, 15) + rng.normal(0, 4, 3)
     return cast(Pixels, cv2.transform(pixels, np.column_stack([mix, lift])))
@@ -136,7 +140,8 @@ def as_old_print(pixels: Pixels, rng: np.random.Generator) -> Pixels:
     # The paper's curve is steep in the middle, so highlights and shadows lose their detail. Then the print fades.
     levels = np.linspace(0, 1, 256) ** np.exp(rng.normal(-0.1, 0.25))
     curve = np.tanh((levels - rng.uniform(0.35, 0.6)) * rng.uniform(0.5, 4))
-    black, white = rng.uniform(0, 60), rng.uniform(195, 255)
+    black = rng.uniform(0, 60)
+    white = rng.uniform(195, 255)
     return cast(Pixels, cv2.LUT(grainy, np.interp(curve, curve[[0, -1]], (black, white)).astype(np.uint8)))
 
 
@@ -148,7 +153,7 @@ def darken(pixels: Pixels, rng: np.random.Generator) -> Pixels:
 
 
 def degrade(pixels: Pixels, rng: np.random.Generator) -> Pixels:
-    """Small faces, grain and compression."""
+    """Show the face as if it had been small, grainy or compressed."""
     side = int(rng.integers(28, 100)) if rng.random() < 0.3 else CROP_SIZE
     small = resize(pixels, side, side)
     if rng.random() < 0.15:

@@ -1,6 +1,7 @@
 """Batches of labelled faces: some with ages, and some of people and their relatives."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ class Anchors(NamedTuple):
 
 
 class LabelledBatch(NamedTuple):
-    """An unknown label is NaN. The bonds are among the first faces."""
+    """Normalised faces and their labels. An unknown label is NaN. The bonds are among the first faces."""
 
     faces: Floats
     age_bounds: Floats  # n x 2: the youngest and the oldest that each may be.
@@ -42,7 +43,7 @@ class LabelledBatch(NamedTuple):
 
 
 class LabelledBatches:
-    """With `anchors`, the batches are for the trunk too: they hold pairs, covered faces and faces with no label.
+    """Draws batches. With `anchors` they are for the trunk too, and hold pairs, covered faces and unlabelled ones.
 
     A batch has one kind of relation, and families of one look. Its strangers then match its relatives in gender,
     generation and look, and a person's hardest negatives are their own relatives.
@@ -53,7 +54,7 @@ class LabelledBatches:
         self._augment = augment
         self._anchors = anchors
         self._samples = samples = [crop.sample for crop in corpus.train]
-        self._age_bounds = np.array([sample.age_bounds or (None, None) for sample in samples], np.float32)
+        self._age_bounds = age_bounds_of(samples)
         self._males = np.array([sample.male for sample in samples], np.float32)
 
         # A teacher sees the mask on a face that really wears one, so its anchor would teach the wrong thing.
@@ -71,6 +72,7 @@ class LabelledBatches:
         self._relations = self._alike_relations(corpus.relations, anchors.family_looks if anchors else {})
 
     def __bool__(self) -> bool:
+        """Tell whether any face has something to teach."""
         return bool(self._cumulative_chances[-1])
 
     def __call__(self, rng: np.random.Generator, size: int) -> LabelledBatch:
@@ -112,16 +114,26 @@ class LabelledBatches:
         return [int(place) for name in people for place in np.resize(rng.permutation(self._faces[name]), 2)]
 
     def _bonds(self, samples: list[Sample]) -> tuple[Bonds, Bonds]:
-        """Two faces from one picture share its light, which would pass for likeness, so they never match."""
-        person, home, picture = (
-            np.equal.outer(*[np.array([str(getattr(sample, label)) for sample in samples])] * 2)
-            for label in ("person", "home", "picture")
-        )
+        """Return the bonds of identity and of kinship. Two faces from one picture share its light, so never match."""
+        person = _equal_pairs([sample.person for sample in samples])
+        home = _equal_pairs([sample.home for sample in samples])
+        picture = _equal_pairs([sample.picture for sample in samples])
         related = np.array([(a.person, b.person) in self._related for a in samples for b in samples], bool)
         return (
             (person & ~picture).astype(np.int8) - ~person,
             (related.reshape(person.shape) & ~picture).astype(np.int8) - ~home,
         )
+
+
+def _equal_pairs(labels: Sequence[object]) -> NDArray[np.bool_]:
+    texts = np.array([str(label) for label in labels])
+    equal: NDArray[np.bool_] = np.equal.outer(texts, texts)
+    return equal
+
+
+def age_bounds_of(samples: Sequence[Sample]) -> Floats:
+    """Return the youngest and the oldest that each face may be, n x 2, with NaN where that is unknown."""
+    return np.array([sample.age_bounds or (None, None) for sample in samples], np.float32)
 
 
 def draw_chances(age_bounds: Floats, usable: NDArray[np.bool_], ageless_share: float) -> Floats:

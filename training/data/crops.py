@@ -22,17 +22,21 @@ from training.data.folder import labelled_folder
 from training.recipe import Run
 
 SETS = RESEARCH_SETS | {"folder": labelled_folder}
-SMALLEST_SCENE_FACE = 28  # pixels
+SMALLEST_SCENE_FACE = 28  # With fewer pixels, a face has little to teach.
 
 
 @dataclass(frozen=True)
 class Crop:
-    pixels: Pixels  # RGBA; alpha is 0 where the crop reaches beyond its photo
+    """One aligned face, and the sample that it was cut from."""
+
+    pixels: Pixels  # 112 x 112 x 4. Alpha is 0 where the crop reaches beyond its photo.
     sample: Sample
 
 
 @dataclass(frozen=True)
 class Corpus:
+    """All the crops of a run."""
+
     train: list[Crop]
     held_out: list[Crop]
     relations: list[Relation]
@@ -40,6 +44,7 @@ class Corpus:
 
 
 def load_sets(run: Run) -> list[DataSet]:
+    """Read the labels of each data set that the recipe names."""
     sets = []
     for name in run.recipe.sets:
         if name not in SETS:
@@ -51,6 +56,7 @@ def load_sets(run: Run) -> list[DataSet]:
 
 
 def load_corpus(run: Run) -> Corpus:
+    """Return the run's faces. They are cut the first time, and read from the run's folder after that."""
     sets = load_sets(run)
     crops = []
     for name, data in zip(run.recipe.sets, sets, strict=True):
@@ -67,9 +73,11 @@ def load_corpus(run: Run) -> Corpus:
 
 
 def _cached_crops(samples: list[Sample], cache: Path) -> list[Crop]:
+    """Return the crops of these samples, mapped from a file. A change to any photo cuts them all again."""
     files = [(str(sample.path.resolve()), sample.framing, sample.path.stat().st_mtime_ns) for sample in samples]
     key = hashlib.sha256(repr(files).encode()).hexdigest()[:16]
-    pixels_file, owners_file = cache / f"{key}.npy", cache / f"{key}-owners.npy"
+    pixels_file = cache / f"{key}.npy"
+    owners_file = cache / f"{key}-owners.npy"  # It gives the sample of each crop, and is written last.
     if not owners_file.exists():
         jobs = map_on_threads(_cut, samples, FaceCropper)
         cuts = list(tqdm(jobs, "cutting faces", total=len(samples), disable=None))
@@ -115,6 +123,6 @@ def _random_window(pixels: Pixels) -> Floats:
 
 
 def main_face(boxes: ArrayLike, size: tuple[int, ...]) -> int:
-    """Which face a portrait of this width and height is of: a large one, near the centre."""
+    """Return which face a portrait of this width and height is of: a large one, near the centre."""
     starts, ends = np.hsplit(np.asarray(boxes), 2)
     return int(np.argmax((ends - starts).max(axis=1) - np.linalg.norm(starts + ends - size, axis=1) / 2))

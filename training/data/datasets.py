@@ -15,7 +15,7 @@ from edge_runtime.faces.ages import OLDEST
 
 # A photo is a ready crop, has one face to find, has any number of faces, or has no human face at all.
 Framing = Literal["aligned", "portrait", "scene", "faceless"]
-FIRST_MAN = 7381  # in All-Age-Faces
+FIRST_MAN = 7381  # All-Age-Faces numbers its women first, and its men from here.
 LAG_YOUNG = (0, 19)  # LAG says only whether a face is young or adult.
 LAG_ADULT = (18, OLDEST)
 THINGS = ("DogsVsCats", "PhotoArt50", "Houses")
@@ -34,13 +34,15 @@ FAIRFACE_AGE_GROUPS = {
 
 @dataclass(frozen=True)
 class Sample:
+    """One photo and its labels. A label that its data set lacks is None."""
+
     path: Path
     framing: Framing = "portrait"
     age: float | None = None
     male: bool | None = None
     person: str | None = None
     family: str | None = None
-    photo: str | None = None  # faces cut from one picture share this
+    photo: str | None = None  # Faces that were cut from one picture share this.
     age_group: tuple[int, int] | None = None  # The youngest and the oldest age, where the exact one is not known.
     look: str | None = None  # FairFace's group. It only draws look-alike strangers: no output predicts it.
     masked: bool = False
@@ -58,6 +60,7 @@ class Sample:
 
     @property
     def picture(self) -> str | Path:
+        """What names the picture that the face was cut from."""
         return self.photo or self.path
 
     @property
@@ -76,6 +79,8 @@ class Relation(NamedTuple):
 
 @dataclass(frozen=True)
 class DataSet:
+    """A data set's samples, and its credit for the model card."""
+
     samples: list[Sample]
     credit: str
     relations: list[Relation] = field(default_factory=list)
@@ -92,7 +97,7 @@ def tenth(name: str) -> int:
 
 
 def utkface_split(root: Path) -> tuple[list[Sample], list[Sample]]:
-    """The training and test chips. Copies of a test chip, or of another training chip, are left out of training."""
+    """Return the training and the test chips. Copies of any other chip are left out of training."""
     train: dict[bytes, Sample] = {}
     test = []
     for path in sorted((root / "UTKFace").glob("*.jpg")):
@@ -112,11 +117,12 @@ def _content(path: Path) -> bytes:
 
 
 def utkface(root: Path) -> DataSet:
+    """Read UTKFace's training chips, with their ages and genders."""
     return DataSet(utkface_split(root)[0], "UTKFace (Zhang, Song and Qi), non-commercial research")
 
 
 def aaf(root: Path) -> DataSet:
-    """A file is named by a serial number, which also gives the gender, and the age."""
+    """Read All-Age-Faces. A file is named by a serial number, which also gives the gender, and the age."""
     numbers = {path: path.stem.split("A") for path in sorted(root.glob("AAF/original images/*.jpg"))}
     samples = [Sample(path, age=int(age), male=int(serial) >= FIRST_MAN) for path, (serial, age) in numbers.items()]
     return DataSet(samples, "All-Age-Faces (Cheng, Li, Wang, Yu and Wang), offered for research")
@@ -132,6 +138,7 @@ def fairface(root: Path, part: str = "train") -> DataSet:
 
 
 def fiw(root: Path, part: str = "train") -> DataSet:
+    """Read Families in the Wild, with its people, families and relations."""
     genders = {member: gender == "m" for member, gender in _rows(root / "labels/fiw_gender.csv")}
     samples = []
     for path in sorted(root.glob(f"FIW/{part}-faces/*/*/*.jpg")):
@@ -147,7 +154,7 @@ def _rows(path: Path) -> list[list[str]]:
 
 
 def lag(root: Path) -> DataSet:
-    """People who are also in LFW give their faces, but not their identities. Most young faces are old prints."""
+    """Read Large Age-Gap. People who are also in LFW give their faces, but not their identities."""
     tested = {folder.name.lower() for folder in root.glob("lfw-deepfunneled/*")}
     samples = []
     for path in sorted((root / "LAG").rglob("*.png")):
@@ -158,12 +165,13 @@ def lag(root: Path) -> DataSet:
 
 
 def cfp(root: Path) -> DataSet:
-    """Without identities, because many of its people are in LFW."""
+    """Read Celebrities in Frontal-Profile without identities, because many of its people are in LFW."""
     samples = [Sample(path) for path in sorted((root / "CFP").rglob("*.jpg"))]
     return DataSet(samples, "Celebrities in Frontal-Profile (Sengupta and others), non-commercial research")
 
 
 def wider(root: Path) -> DataSet:
+    """Read WIDER FACE's training photos, as unlabelled scenes."""
     samples = [Sample(path, "scene") for path in sorted((root / "WIDER/WIDER_train").rglob("*.jpg"))]
     return DataSet(samples, "WIDER FACE (Yang, Luo, Loy and Tang), non-commercial research")
 

@@ -9,16 +9,16 @@ from itertools import combinations
 from pathlib import Path
 
 from edge_runtime.errors import KinlensError
-from edge_runtime.faces.ages import OLDEST
 from training.data.datasets import DataSet, Relation, Sample
 
+MAX_AGE = 125  # No one has lived longer, so a larger number is a slip.
 COLUMNS = ("file", "age", "gender", "person", "family", "aligned")
 GENDERS = {"": None, "f": False, "female": False, "m": True, "male": True}
 ANSWERS = {"": False, "no": False, "false": False, "0": False, "yes": True, "true": True, "1": True}
 
 
 def labelled_folder(root: Path) -> DataSet:
-    """People who share a `family` are related by blood."""
+    """Read the folder's `labels.csv`. People who share a `family` are related by blood."""
     table = root / "labels.csv"
     samples = []
     for line, row in _rows(table):
@@ -35,7 +35,7 @@ def labelled_folder(root: Path) -> DataSet:
 
 
 def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """The heading is the first line with a `file` cell, and shows the separator."""
+    """Yield each row with its line number. The heading is the first line with a `file` cell."""
     try:
         text = table.read_text("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -43,9 +43,9 @@ def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
     for separator in ",;\t":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         lines = ([cell.strip() for cell in cells] for cells in reader)
-        heading = next(
-            (names for cells in lines if "file" in (names := [c.lower() for c in cells]) and names[1:]), None
-        )
+        # With the wrong separator, a heading is one long cell.
+        in_lower_case = ([cell.lower() for cell in cells] for cells in lines)
+        heading = next((names for names in in_lower_case if "file" in names and len(names) > 1), None)
         if heading:
             break
     else:
@@ -76,6 +76,6 @@ def _sample(root: Path, row: dict[str, str]) -> Sample:
 
 def _age(text: str) -> float:
     with suppress(ValueError):
-        if 0 <= (age := float(text.replace(",", "."))) <= OLDEST + 25:
+        if 0 <= (age := float(text.replace(",", "."))) <= MAX_AGE:
             return age
     raise ValueError(f"age is {text!r}, not a number of years")

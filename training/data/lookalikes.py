@@ -14,8 +14,8 @@ from sklearn.linear_model import RidgeClassifier
 from edge_runtime.arrays import Floats, Indices, unit
 from training.data.datasets import Sample, age_group_of
 
-OLDEST_CHILD = 9
-MIN_PAIRS = 1000  # A population with fewer says nothing about its last percent.
+OLDEST_CHILD = 9  # Up to this age, strangers are more alike than adults are.
+MIN_POPULATION_PAIRS = 1000  # A population with fewer says nothing about its last percent.
 
 
 class Cohort(NamedTuple):
@@ -57,7 +57,7 @@ def lookalike_populations(samples: Sequence[Sample]) -> list[Population]:
             are_children = bool(cohort.age_group <= age_group_of(OLDEST_CHILD))
             pairs[cohort.source, None if are_children else cohort.look, are_children].append(pairs_within(places))
     populations = [Population(np.concatenate(each), are_children) for (_, _, are_children), each in pairs.items()]
-    return [population for population in populations if len(population.pairs) >= MIN_PAIRS]
+    return [population for population in populations if len(population.pairs) >= MIN_POPULATION_PAIRS]
 
 
 def looks_of_families(samples: Sequence[Sample], features: Floats) -> dict[str, str]:

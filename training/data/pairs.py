@@ -9,24 +9,24 @@ from sklearn.metrics import roc_auc_score
 from edge_runtime.arrays import Floats, Indices, unit
 from training.data.datasets import Relation, Sample
 
-TRIES = 16  # for each person or relation, so that none outweighs the rest
+DRAWS = 16  # This many pairs are drawn for each person or relation, so that none outweighs the rest.
 PAIRS_AT_ONCE = 10_000  # This bounds the memory that their vectors take.
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """Places in a list of samples, n x 2."""
+    """Two lists of pairs, each n x 2, of places in a list of samples."""
 
     matching: Indices
     strangers: Indices
 
     def cosines(self, vectors: Floats) -> tuple[Floats, Indices]:
-        """Of every pair, with 1 for those that match."""
+        """Return the cosine of every pair of these unit vectors, and a label that is 1 for those that match."""
         matches = np.repeat([1, 0], [len(self.matching), len(self.strangers)])
         return pair_cosines(vectors, np.concatenate([self.matching, self.strangers])), matches
 
     def auc(self, vectors: Floats) -> float:
-        """How well the cosine tells matching pairs from strangers."""
+        """Return how well the cosine tells matching pairs from strangers, as the area under the ROC curve."""
         cosines, matches = self.cosines(unit(vectors))
         return float(roc_auc_score(matches, cosines)) if len(self.strangers) else 0
 
@@ -38,23 +38,28 @@ def pair_cosines(vectors: Floats, pairs: Indices) -> Floats:
 
 
 def same_person_pairs(samples: list[Sample]) -> Pairs:
+    """Draw pairs of photos of one person, and pairs of strangers."""
     people = dict.fromkeys(sample.person for sample in samples)
     return related_pairs(samples, [Relation(person, person) for person in people if person])
 
 
 def related_pairs(samples: list[Sample], relations: list[Relation]) -> Pairs:
-    """Two faces from one picture share its light, which would pass for likeness, so they are never a pair."""
-    rng, faces = np.random.default_rng(0), defaultdict(list)
+    """Draw pairs of photos of relatives. The strangers are the same faces, shuffled across families.
+
+    Two faces from one picture share its light, which would pass for likeness, so they are never a pair.
+    """
+    rng = np.random.default_rng(0)
+    faces = defaultdict(list)
     for place, sample in enumerate(samples):
         faces[sample.person].append(place)
-    drawn = {
-        pair
-        for first, second, _ in relations
-        if first in faces and second in faces
-        for pair in zip(rng.choice(faces[first], TRIES), rng.choice(faces[second], TRIES), strict=True)
-    }
-    photos = [sample.picture for sample in samples]
-    homes = [sample.home for sample in samples]
-    matching = np.array(sorted((a, b) for a, b in drawn if photos[a] != photos[b]), int).reshape(-1, 2)
+    drawn: set[tuple[int, int]] = set()
+    for first, second, _ in relations:
+        if first in faces and second in faces:
+            drawn.update(zip(rng.choice(faces[first], DRAWS), rng.choice(faces[second], DRAWS), strict=True))
+    matching = _as_pairs(sorted((a, b) for a, b in drawn if samples[a].picture != samples[b].picture))
     shuffled = zip(matching[:, 0], rng.permutation(matching[:, 1]), strict=True)
-    return Pairs(matching, np.array([(a, b) for a, b in shuffled if homes[a] != homes[b]], int).reshape(-1, 2))
+    return Pairs(matching, _as_pairs([(a, b) for a, b in shuffled if samples[a].home != samples[b].home]))
+
+
+def _as_pairs(pairs: list[tuple[int, int]]) -> Indices:
+    return np.array(pairs, int).reshape(-1, 2)

@@ -12,30 +12,34 @@ import numpy as np
 from edge_runtime.arrays import Floats, Pixels, unit
 from edge_runtime.faces.align import CROP_SIZE
 from training.data.augment import Augmenter, blend, draw_jitter, moved, photographed
-from training.data.batches import draw_chances
+from training.data.batches import age_bounds_of, draw_chances
 from training.data.crops import Corpus
 
 AGELESS = 0.27  # This share of the faces comes from the data sets that have no ages.
-NON_FACES = 0.03
+NON_FACES = 0.03  # Things are easy to tell from faces, so they need only this share of a batch.
 BLENDED = 0.5  # A blend of two faces is a person never seen before, of whom there is no end.
 BLEND_CANDIDATES = 24  # A face is blended with the nearest of this many in pose and light, which leaves few ghosts.
-RESHAPED = 0.4
+RESHAPED = 0.4  # This share gets other proportions, which makes another new person.
 RESHAPE_PIXELS = 1.6  # This is the usual shift of a part of a reshaped face.
 
 
 class Views(NamedTuple):
+    """One batch, as bytes."""
+
     clear: Pixels  # n x 112 x 112 x 3
     hard: Pixels
     human: Floats  # 1 for a face, 0 for anything else, and NaN where only the detector says that it is a face.
 
 
 class ViewBatches:
+    """Draws batches of real faces, invented ones, and a few things that are not faces."""
+
     def __init__(self, corpus: Corpus, augment: Augmenter) -> None:
         # The mentors would describe the mask on a face that really wears one.
         self._faces = [crop for crop in corpus.train if not crop.sample.masked]
         self._non_faces = [crop for crop in corpus.non_faces if not crop.sample.held_out]
         self._augment = augment
-        age_bounds = np.array([crop.sample.age_bounds or (None, None) for crop in self._faces], np.float32)
+        age_bounds = age_bounds_of([crop.sample for crop in self._faces])
         self._cumulative_chances = np.cumsum(draw_chances(age_bounds, np.ones(len(age_bounds), bool), AGELESS))
         self._thumbnails = np.array([_thumbnail(crop.pixels) for crop in self._faces])
 

@@ -1,4 +1,4 @@
-"""The losses of every stage."""
+"""The losses of every stage. An unknown label is NaN, and costs nothing."""
 
 from functools import partial
 
@@ -7,18 +7,28 @@ import tensorflow as tf
 
 Outputs = dict[str, tf.Tensor]
 
-AGE_GROUPS, OVERLAP = np.array([0, 4, 8, 13, 20, 30, 40, 50, 60, 70, 200], np.float32), 2  # years
-NEAR, FAR = 0.75, 0.25  # cosines
-OWNERS_AMONG_THINGS = 0.003
-EMBEDDING_SHARES = {"identity": 1, "kinship": 0.3}
+AGE_GROUPS = np.array([0, 4, 8, 13, 20, 30, 40, 50, 60, 70, 200], np.float32)  # These are their edges, in years.
+OVERLAP = 2  # Each group reaches this many years beyond its edges.
+NEAR = 0.75  # The cosine of two faces of one age group should be over this.
+FAR = 0.25  # That of two faces from different groups should be under this.
+# An exact age is taught as a bell whose deviation is this many years, plus this share of the age.
+BELL_YEARS = 0.6
+BELL_SHARE = 0.04
+GENDER_SMOOTHING = 0.01  # About this share of the labels is wrong.
+OWNERS_AMONG_THINGS = 0.003  # About this share of the crops from photos of pets and things shows a person.
+EMBEDDING_SHARES = {"identity": 1, "kinship": 0.3}  # Identity holds most of what kinship needs.
+# The other bare factors below balance the losses, so that a recipe's weights can be near one.
 
 
 def cosine_distance(found: tf.Tensor, wanted: tf.Tensor) -> tf.Tensor:
-    found, wanted = (tf.math.l2_normalize(x, axis=-1) for x in (found, wanted))
+    """Return one minus the mean cosine of two batches of vectors."""
+    found = tf.math.l2_normalize(found, axis=-1)
+    wanted = tf.math.l2_normalize(wanted, axis=-1)
     return 1 - tf.reduce_mean(tf.reduce_sum(found * wanted, axis=-1))
 
 
 def relative_error(found: tf.Tensor, wanted: tf.Tensor) -> tf.Tensor:
+    """Return the squared error as a share of the square of what is wanted."""
     return tf.nn.l2_loss(found - wanted) / tf.nn.l2_loss(wanted)
 
 
@@ -33,7 +43,8 @@ def imitation(found: Outputs, wanted: Outputs) -> dict[str, tf.Tensor]:
         name: share * (cosine_distance(found[name], wanted[name]) + 0.1 * relative_error(found[name], wanted[name]))
         for name, share in EMBEDDING_SHARES.items()
     }
-    ages, log_ages = tf.nn.softmax(wanted["age"]), tf.nn.log_softmax(wanted["age"])
+    ages = tf.nn.softmax(wanted["age"])
+    log_ages = tf.nn.log_softmax(wanted["age"])
     entropy = partial(tf.nn.sigmoid_cross_entropy_with_logits, tf.sigmoid(wanted["gender"]))
     cumulative_error = _cumulative(found["age"]) - _cumulative(wanted["age"])
     return embeddings | {
@@ -52,7 +63,7 @@ def age_losses(logits: tf.Tensor, bounds: tf.Tensor) -> dict[str, tf.Tensor]:
     years = tf.range(logits.shape[-1], dtype=tf.float32)
     youngest, oldest = tf.split(tf.minimum(_known(bounds), years[-1]), 2, axis=1)
     nearest = tf.minimum(tf.maximum(years, youngest), oldest)
-    log_bell = -(((years - nearest) / (0.6 + 0.04 * nearest)) ** 2) / 2
+    log_bell = -(((years - nearest) / (BELL_YEARS + BELL_SHARE * nearest)) ** 2) / 2
     for_exact_age = tf.nn.softmax_cross_entropy_with_logits(tf.nn.softmax(log_bell), logits)
     for_age_group = -tf.reduce_logsumexp(tf.nn.log_softmax(logits) + log_bell, axis=1)
     likelihood = tf.where((youngest == oldest)[:, 0], for_exact_age, for_age_group)
@@ -75,7 +86,8 @@ def group_losses(features: tf.Tensor, ages: tf.Tensor) -> dict[str, tf.Tensor]:
     The groups overlap, so that a birthday does not part two faces. A face's hard pairs are its worst of each kind.
     """
     members = (ages[:, None] >= AGE_GROUPS[:-1] - OVERLAP) & (ages[:, None] < AGE_GROUPS[1:] + OVERLAP)
-    shared, known = tf.reduce_any(members[:, None] & members, axis=-1), tf.reduce_any(members, axis=-1)
+    shared = tf.reduce_any(members[:, None] & members, axis=-1)
+    known = tf.reduce_any(members, axis=-1)
     cosines = _cosines(features)
     within = tf.where(shared, tf.nn.relu(NEAR - cosines), 0)
     between = tf.where(~shared & known[:, None] & known, tf.nn.relu(cosines - FAR), 0)
@@ -86,7 +98,10 @@ def group_losses(features: tf.Tensor, ages: tf.Tensor) -> dict[str, tf.Tensor]:
 
 
 def contrastive_loss(vectors: tf.Tensor, bonds: tf.Tensor, sharpness: float, margin: float = 0) -> tf.Tensor:
-    """Each face must be nearer to its matches (a bond of 1) than to all its strangers (-1), the nearest above all."""
+    """Ask each face to be nearer to its matches than to all its strangers, the nearest stranger above all.
+
+    `bonds` is n x n, with 1 for a match and -1 for strangers. `margin` is the lead that a match needs, as a cosine.
+    """
     cosines = _cosines(vectors)
     strangers = tf.reduce_logsumexp(tf.where(bonds < 0, sharpness * cosines, -1e4), axis=1, keepdims=True)
     losses = tf.nn.softplus(strangers - sharpness * (cosines - margin))
@@ -99,8 +114,9 @@ def _cosines(vectors: tf.Tensor) -> tf.Tensor:
 
 
 def gender_loss(logits: tf.Tensor, males: tf.Tensor) -> tf.Tensor:
-    """Labels are softened, because some are wrong and an unbounded logit wastes int8's range."""
-    return 1.5 * _mean_where_known(tf.nn.sigmoid_cross_entropy_with_logits(0.005 + 0.99 * _known(males), logits), males)
+    """Return the cross-entropy. Labels are smoothed, as some are wrong and an unbounded logit wastes int8's range."""
+    smoothed = GENDER_SMOOTHING / 2 + (1 - GENDER_SMOOTHING) * _known(males)
+    return 1.5 * _mean_where_known(tf.nn.sigmoid_cross_entropy_with_logits(smoothed, logits), males)
 
 
 def human_loss(logits: tf.Tensor, human: tf.Tensor) -> tf.Tensor:
@@ -113,6 +129,7 @@ def human_loss(logits: tf.Tensor, human: tf.Tensor) -> tf.Tensor:
 
 
 def _known(labels: tf.Tensor) -> tf.Tensor:
+    """Replace NaN, which stands for an unknown label and would spread through the gradients."""
     return tf.where(tf.math.is_nan(labels), 0.0, labels)
 
 

@@ -16,11 +16,11 @@ from training.engine.losses import Outputs
 from training.recipe import Recipe
 
 BRANCH_OUTPUTS = {"age": OLDEST + 1, "gender": 1}  # These are logits: one for each year, and one for male.
-HUMAN_WIDTH = 32
+HUMAN_WIDTH = 32  # The channels of the hidden layer before the `human` output.
 
 
 def taps(trunk: dict[str, tf.Tensor]) -> list[tf.Tensor]:
-    """What the branch may read: the trunk's middle, its end, and the embedding."""
+    """Return what the branch may read: the trunk's middle, its end, and the embedding."""
     sums = [x for name, x in trunk.items() if name.startswith("add")]
     earlier = [x for x in sums if x.shape[1] == 2 * sums[-1].shape[1]]
     if not earlier:
@@ -29,8 +29,13 @@ def taps(trunk: dict[str, tf.Tensor]) -> list[tf.Tensor]:
 
 
 def add_branch(trunk: dict[str, tf.Tensor], probes: Floats, recipe: Recipe) -> Outputs:
-    (middle, late, embedding), width = taps(trunk), recipe.branch
-    entries = []
+    """Return the `age` and `gender` outputs of a new branch. Its first layers are scaled to suit `probes`, some faces.
+
+    `recipe.scales` says how many of the embedding, the trunk's end and its middle it reads.
+    """
+    middle, late, embedding = taps(trunk)
+    width = recipe.branch
+    entries = []  # These layers read the trunk.
 
     def conv(x: tf.Tensor, name: str, width: int, activation: str | None = "relu") -> tf.Tensor:
         start = "he_normal" if activation else "lecun_normal"
@@ -41,6 +46,7 @@ def add_branch(trunk: dict[str, tf.Tensor], probes: Floats, recipe: Recipe) -> O
 
     def depthwise(x: tf.Tensor, name: str, size: int = 3, **options: Any) -> tf.Tensor:
         options = {"padding": "same", "activation": "relu"} | options
+        # The kernel starts near an average of its window.
         start = keras.initializers.RandomNormal(1 / size**2, 1 / size if size == 3 else 0.5 / size**2)
         return keras.layers.DepthwiseConv2D(size, depthwise_initializer=start, name=f"branch_{name}", **options)(x)
 
@@ -57,12 +63,18 @@ def add_branch(trunk: dict[str, tf.Tensor], probes: Floats, recipe: Recipe) -> O
         x = depthwise(conv(x, "widen", 3 * width), "pool", x.shape[1], padding="valid", activation=None)
         features = add("both", conv(x, "pooled", 2 * width, None), features)
     x = conv(keras.layers.ReLU(name="branch_relu")(features), "hidden", 2 * width)
-    seen = keras.Model(trunk["face"], {layer.name: layer.input for layer in entries})(probes)
-    for layer in entries:  # start from features of mean 0 and variance 1
-        kernel, samples = layer.get_weights()[0], seen[layer.name].numpy().reshape(-1, layer.input.shape[-1])
+    _standardise(entries, trunk["face"], probes)
+    return {name: keras.layers.Flatten(name=name)(conv(x, name, size, None)) for name, size in BRANCH_OUTPUTS.items()}
+
+
+def _standardise(layers: list[keras.layers.Conv2D], face: tf.Tensor, probes: Floats) -> None:
+    """Scale and shift these 1 x 1 convolutions so that their outputs start with a mean of 0 and a variance of 1."""
+    seen = keras.Model(face, {layer.name: layer.input for layer in layers})(probes)
+    for layer in layers:
+        kernel, _ = layer.get_weights()
+        samples = seen[layer.name].numpy().reshape(-1, layer.input.shape[-1])
         kernel /= (samples @ kernel[0, 0]).std()
         layer.set_weights([kernel, -samples.mean(axis=0) @ kernel[0, 0]])
-    return {name: keras.layers.Flatten(name=name)(conv(x, name, size, None)) for name, size in BRANCH_OUTPUTS.items()}
 
 
 def add_human_output(embedding: tf.Tensor, features: Floats) -> tf.Tensor:
@@ -82,7 +94,7 @@ def embedding_of(network: keras.Model) -> tf.Tensor:
 
 
 def split_weights(network: keras.Model) -> tuple[list[tf.Variable], list[tf.Variable]]:
-    """The branch's, and the rest."""
+    """Return the trainable weights of the branch, and all the others."""
     branch: list[tf.Variable] = []
     rest: list[tf.Variable] = []
     for layer in network.layers:

@@ -1,5 +1,7 @@
 """Ready a float network for int8."""
 
+from typing import NamedTuple
+
 import numpy as np
 import tensorflow as tf
 import tf_keras as keras
@@ -7,29 +9,42 @@ import tf_keras as keras
 from edge_runtime.arrays import Floats
 from training.network.trunk import CONVOLUTIONS
 
+MIN_SIZE = 0.2  # A nearly dead channel is scaled as if it had this share of the mean size.
+# A factor on the input of these layers comes out as the same factor on their output.
 SCALE_FREE = (keras.layers.MaxPool2D, keras.layers.ReLU, keras.layers.ZeroPadding2D)
+
+
+class Link(NamedTuple):
+    """A convolution whose output only other convolutions read, so that they can undo any scale of its channels."""
+
+    writer: keras.layers.Layer
+    rounded: tf.Tensor  # Its output as int8 holds it: after the ReLU, if there is one.
+    readers: list[keras.layers.Layer]
 
 
 def equalise(network: keras.Model, pictures: Floats) -> None:
     """Give the channels between two layers one size, as they share one int8 scale. The outputs do not change."""
-    pairs = []
-    for layer in filter(lambda layer: isinstance(layer, CONVOLUTIONS), network.layers):
-        readers = [node.layer for node in layer.outbound_nodes]
-        last = layer
-        while len(readers) == 1 and isinstance(readers[0], SCALE_FREE):
-            last = readers[0] if isinstance(readers[0], keras.layers.ReLU) else last
-            readers = [node.layer for node in readers[0].outbound_nodes]
-        if readers and all(isinstance(reader, CONVOLUTIONS) for reader in readers):
-            pairs.append((layer, last, readers))
-    peaks = keras.Model(network.input, [tf.reduce_max(tf.abs(last.output), axis=(1, 2)) for _, last, _ in pairs])
-    for (layer, _, readers), peak in zip(pairs, peaks.predict(pictures, batch_size=4, verbose=0), strict=True):
-        size = np.sqrt((peak**2).mean(axis=0))
-        size = np.maximum(size, size.mean() / 5)
-        kernel, bias = layer.get_weights()
-        layer.set_weights([kernel / size.reshape(-1, kernel.shape[-1]), bias / size])
-        for reader in readers:
+    links = [link for layer in network.layers if isinstance(layer, CONVOLUTIONS) and (link := _link_from(layer))]
+    probe = keras.Model(network.input, [tf.reduce_max(tf.abs(link.rounded), axis=(1, 2)) for link in links])
+    for link, peaks in zip(links, probe.predict(pictures, batch_size=4, verbose=0), strict=True):
+        sizes = np.sqrt((peaks**2).mean(axis=0))
+        sizes = np.maximum(sizes, MIN_SIZE * sizes.mean())
+        kernel, bias = link.writer.get_weights()
+        link.writer.set_weights([kernel / sizes.reshape(-1, kernel.shape[-1]), bias / sizes])
+        for reader in link.readers:
             kernel, bias = reader.get_weights()
-            reader.set_weights([kernel * size[:, None], bias])
+            reader.set_weights([kernel * sizes[:, None], bias])
+
+
+def _link_from(writer: keras.layers.Layer) -> Link | None:
+    rounded = writer.output
+    readers = [node.layer for node in writer.outbound_nodes]
+    while len(readers) == 1 and isinstance(readers[0], SCALE_FREE):
+        if isinstance(readers[0], keras.layers.ReLU):
+            rounded = readers[0].output
+        readers = [node.layer for node in readers[0].outbound_nodes]
+    is_link = readers and all(isinstance(reader, CONVOLUTIONS) for reader in readers)
+    return Link(writer, rounded, readers) if is_link else None
 
 
 def random_rotation(size: int, seed: int) -> Floats:

@@ -15,9 +15,9 @@ from edge_runtime.arrays import Floats
 from training.network.equalise import random_rotation
 from training.network.trunk import Step, wire
 
-GRAIN = 16  # widths stay multiples of this, which suits every SIMD kernel
-OUTPUT_COST = 32  # requantizing one int8 output takes about as long as this many multiply-adds
-DEPTHWISE_COST = 32
+GRAIN = 16  # Widths stay multiples of this, which suits every SIMD kernel.
+OUTPUT_COST = 32  # Requantizing one int8 output takes about as long as this many multiply-adds.
+DEPTHWISE_COST = 32  # So does one output of a depthwise layer.
 
 
 @dataclass
@@ -30,10 +30,11 @@ class Reader:
     harm: Floats
 
     def refit(self, basis: Floats) -> Floats:
-        """The matrix that best recovers the centred inputs from their image in `basis`."""
+        """Return the matrix that best recovers the centred inputs from their image in `basis`."""
         return np.linalg.solve(basis.T @ self.covariance @ basis, basis.T @ self.covariance)
 
     def loss(self, basis: Floats) -> float:
+        """Return the harm of keeping only the inputs' image in `basis`, channels x kept."""
         return float(np.sum(self.harm * (self.covariance - self.covariance @ basis @ self.refit(basis))))
 
 
@@ -50,7 +51,7 @@ class Bundle:
         return all(step.op in ("Conv", "Add") for step in self.members)
 
     def ranked_basis(self) -> Floats:
-        """Columns in order of worth."""
+        """Return a basis of the channels, with its columns in order of worth."""
         if not self.linear:
             return np.eye(len(self.readers[0].mean))[:, _rank_channels(self.readers[0])]
         values, vectors = np.linalg.eigh(np.sum([reader.harm for reader in self.readers], axis=0))
@@ -62,8 +63,8 @@ class Bundle:
 
 def prune(steps: list[Step], faces: Floats, share: float, seed: int) -> list[Step]:
     """Return the network narrowed to this share of its running time, as judged on these normalised faces."""
-    steps, rng = deepcopy(steps), np.random.default_rng(seed)
-    readers, shapes = _measure(steps, faces, rng)
+    steps = deepcopy(steps)
+    readers, shapes = _measure(steps, faces, np.random.default_rng(seed))
     bundles = _bundles(steps, readers)
     bases = [bundle.ranked_basis() for bundle in bundles]
     for bundle, ranked, width in zip(bundles, bases, _widths(steps, shapes, bundles, bases, share), strict=True):
@@ -73,19 +74,19 @@ def prune(steps: list[Step], faces: Floats, share: float, seed: int) -> list[Ste
         for step in bundle.members:
             step.weights = [basis.T @ w if step.op == "Depthwise" and w.ndim > 1 else w @ basis for w in step.weights]
         for reader in bundle.readers:
-            (kernel, bias), recover = reader.step.weights, reader.refit(basis)
-            reader.step.weights = [
-                recover @ kernel,
-                bias + (reader.mean - reader.mean @ basis @ recover) @ kernel[0, 0],
-            ]
+            kernel, bias = reader.step.weights
+            recover = reader.refit(basis)
+            lost_mean = reader.mean - reader.mean @ basis @ recover
+            reader.step.weights = [recover @ kernel, bias + lost_mean @ kernel[0, 0]]
     return steps
 
 
 def _measure(steps: list[Step], faces: Floats, rng: np.random.Generator) -> tuple[list[Reader], dict[str, list[int]]]:
+    """Return a `Reader` for each 1 x 1 convolution, and the shape of every step's output."""
     tensors = wire(steps)
     probe = keras.Model(tensors["face"], tensors)
     pointwise = [step for step in steps if step.op == "Conv" and step.weights[0].shape[0] == 1]
-    pointwise = [step for step in pointwise if tensors[step.name].shape[1] > 1]  # one sample a face is too few
+    pointwise = [step for step in pointwise if tensors[step.name].shape[1] > 1]  # One sample a face is too few.
 
     def moments(batch: tf.Tensor, direction: tf.Tensor) -> list[list[tf.Tensor]]:
         with tf.GradientTape() as tape:
@@ -94,26 +95,31 @@ def _measure(steps: list[Step], faces: Floats, rng: np.random.Generator) -> tupl
             change = tf.math.l2_normalize(values["embedding"][:, 0, 0], axis=-1) * direction
         found = []
         for step, gradient in zip(pointwise, tape.gradient(change, [values[s.name] for s in pointwise]), strict=True):
-            x, g = (tf.reshape(t, [-1, t.shape[-1]]) for t in (values[step.inputs[0]], gradient))
-            found.append(
-                [tf.reduce_mean(x, axis=0), tf.matmul(x, x, True) / len(x), tf.matmul(g, g, True) / len(batch)]
-            )
+            inputs = values[step.inputs[0]]
+            inputs = tf.reshape(inputs, [-1, inputs.shape[-1]])
+            slopes = tf.reshape(gradient, [-1, gradient.shape[-1]])
+            input_squares = tf.matmul(inputs, inputs, transpose_a=True) / len(inputs)
+            slope_squares = tf.matmul(slopes, slopes, transpose_a=True) / len(batch)
+            found.append([tf.reduce_mean(inputs, axis=0), input_squares, slope_squares])
         return found
 
-    batches, size = np.array_split(faces, max(len(faces) // 16, 1)), tensors["embedding"].shape[-1]
+    # Gradients along random directions of the embedding stand for those along all of them.
+    batches = np.array_split(faces, max(len(faces) // 16, 1))
+    size = tensors["embedding"].shape[-1]
     measure = tf.function(moments)
     measured = [measure(tf.constant(b), tf.constant(rng.normal(size=(len(b), size)), tf.float32)) for b in batches]
     readers = []
     for step, *parts in zip(pointwise, *measured, strict=True):
         mean, square, gradients = (np.array(part, float).mean(axis=0) for part in zip(*parts, strict=True))
-        covariance, kernel = square - np.outer(mean, mean), step.weights[0][0, 0]
+        covariance = square - np.outer(mean, mean)
+        kernel = step.weights[0][0, 0]
         ridge = np.diag(1e-3 * np.diag(covariance) + 1e-6 * np.diag(covariance).mean())
         readers.append(Reader(step, mean, covariance + ridge, kernel @ gradients @ kernel.T))
     return readers, {name: list(tensor.shape[1:]) for name, tensor in tensors.items()}
 
 
 def _bundles(steps: list[Step], readers: list[Reader]) -> list[Bundle]:
-    """The bundles that 1 x 1 convolutions read, and that can therefore be narrowed."""
+    """Return the bundles that 1 x 1 convolutions read, and that can therefore be narrowed."""
     bundle_of = {"face": Bundle()}
     for step in steps:
         joined = [] if step.op == "Conv" else [bundle_of[name] for name in step.inputs]
@@ -125,9 +131,11 @@ def _bundles(steps: list[Step], readers: list[Reader]) -> list[Bundle]:
 
 
 def _rank_channels(reader: Reader) -> list[int]:
-    """Optimal brain surgeon: drop the channel that the rest make up for best, and repeat."""
-    inverse, harm = np.linalg.inv(reader.covariance), reader.harm.copy()
-    left, dropped = list(range(len(harm))), []
+    """Return the channels, best first, by optimal brain surgeon: drop the one that is missed least, and repeat."""
+    inverse = np.linalg.inv(reader.covariance)
+    harm = reader.harm.copy()
+    left = list(range(len(harm)))
+    dropped = []
     while left:
         channel = left.pop(int(np.argmin(np.diag(harm)[left] / np.diag(inverse)[left])))
         dropped.append(channel)
@@ -141,7 +149,7 @@ def _rank_channels(reader: Reader) -> list[int]:
 def _widths(
     steps: list[Step], shapes: dict[str, list[int]], bundles: list[Bundle], bases: list[Floats], share: float
 ) -> list[int]:
-    """Keep making the cut that does the least harm for the time it saves."""
+    """Return each bundle's new width. Keep making the cut that does the least harm for the time it saves."""
 
     def cost(widths: list[int]) -> float:
         width = {name: shape[-1] for name, shape in shapes.items()}

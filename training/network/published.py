@@ -4,7 +4,9 @@ from pathlib import Path
 
 import onnx
 from google.protobuf.message import DecodeError
+from onnx import numpy_helper
 
+from edge_runtime.arrays import Floats
 from edge_runtime.errors import KinlensError
 from training.network.espdl import read_espdl
 
@@ -17,3 +19,9 @@ def load_published(path: Path) -> onnx.ModelProto:
         return onnx.load(path)
     except DecodeError as error:
         raise KinlensError(f"{path} is not an ONNX file") from error
+
+
+def load_graph(path: Path) -> tuple[onnx.GraphProto, dict[str, Floats]]:
+    """Return a published network's graph, and its weights by name."""
+    graph = load_published(path).graph
+    return graph, {tensor.name: numpy_helper.to_array(tensor).copy() for tensor in graph.initializer}

@@ -10,18 +10,20 @@ from training.network.trunk import WEIGHTED, Step, wire
 
 
 def rectify(steps: list[Step], faces: Floats) -> list[Step]:
-    """Turn each channel so that its stronger half is the one ReLU keeps, and bring it to unit size."""
+    """Return the network with each channel at unit size, and turned so that ReLU keeps its stronger half."""
     steps = deepcopy(steps)
     sites = _activation_sites(steps)
     tensors = wire(steps)
     probe = keras.Model(tensors["face"], {before.name: tensors[before.name] for before, _, _ in sites})
     values = probe(faces)
     for before, activation, after in sites:
-        x, (slopes,) = values[before.name].numpy().reshape(-1, len(before.weights[1])), activation.weights
-        positive, negative = (np.maximum(x, 0) ** 2).mean(axis=0), (np.minimum(x, 0) ** 2).mean(axis=0)
+        x = values[before.name].numpy().reshape(-1, len(before.weights[1]))
+        (slopes,) = activation.weights
+        positive = (np.maximum(x, 0) ** 2).mean(axis=0)
+        negative = (np.minimum(x, 0) ** 2).mean(axis=0)
         turned = slopes**2 * negative > positive
         size = np.sqrt(np.where(turned, negative, positive) + 0.05 * (positive + negative) + 1e-8)
-        # prelu(x, a) = -a * prelu(-x, 1 / a)
+        # A channel is turned by the identity prelu(x, a) = -a * prelu(-x, 1 / a).
         _scale_outputs(before, np.where(turned, -1, 1) / size)
         _scale_inputs(after, np.where(turned, -slopes, 1) * size)
         slopes[turned] = 1 / slopes[turned]
@@ -31,7 +33,7 @@ def rectify(steps: list[Step], faces: Floats) -> list[Step]:
 
 
 def _activation_sites(steps: list[Step]) -> list[tuple[Step, Step, Step]]:
-    """Each PReLU that stands alone between two layers, with those layers."""
+    """Return each PReLU that stands alone between two layers, in the middle of those layers."""
     readers = {step.name: [other for other in steps if step.name in other.inputs] for step in steps}
     sites = []
     for before in steps:
@@ -53,7 +55,7 @@ def _scale_inputs(step: Step, factors: Floats) -> None:
 
 
 def _make_exact(steps: list[Step], before: Step, activation: Step, after: Step) -> None:
-    """The last, narrow activation is cheap to keep whole: prelu(x, a) = relu(x) - a * relu(-x)."""
+    """Keep both halves of the last, narrow activation, which is cheap: prelu(x, a) = relu(x) - a * relu(-x)."""
     (slopes,) = activation.weights
     before.weights = [np.concatenate([weights, -weights], axis=-1) for weights in before.weights]
     activation.weights = [np.zeros(2 * len(slopes))]

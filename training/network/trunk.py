@@ -1,23 +1,21 @@
 """A published face recogniser, read from ONNX and wired as a Keras network."""
 
 import math
-from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 import tensorflow as tf
 import tf_keras as keras
-from onnx import helper, numpy_helper
+from onnx import helper
 
-from edge_runtime.arrays import Floats, knot_weights
+from edge_runtime.arrays import Floats
 from edge_runtime.errors import KinlensError
 from edge_runtime.faces.align import CROP_SIZE
-from training.network.published import load_published
+from training.network.published import load_graph
 
-WEIGHTED = ("Conv", "Depthwise")
+WEIGHTED = ("Conv", "Depthwise")  # These steps have a kernel and a bias.
 CONVOLUTIONS = (keras.layers.Conv2D, keras.layers.DepthwiseConv2D)
 
 
@@ -31,16 +29,12 @@ class Step:
     weights: list[Floats] = field(default_factory=list)
     stride: int = 1
     pad: int = 0
-    side: int = 0  # of the picture, after a Crop or a Resize
-
-
-def load_graph(path: Path) -> tuple[onnx.GraphProto, dict[str, Floats]]:
-    graph = load_published(path).graph
-    return graph, {tensor.name: numpy_helper.to_array(tensor).copy() for tensor in graph.initializer}
+    side: int = 0  # The side of the picture after a Crop or a Resize, in pixels.
+    corner: tuple[int, int] = (0, 0)  # The first row and the first column that a Crop keeps.
 
 
 def read_onnx(path: Path) -> list[Step]:
-    """Batch normalisation must already be folded into the convolutions, as ONNX exporters do."""
+    """Return a recogniser's operators in order. Its batch normalisation must be folded in, as ONNX exporters do."""
     graph, constants = load_graph(path)
     names = {graph.input[0].name: "face"}
     steps: list[Step] = []
@@ -59,12 +53,14 @@ def read_onnx(path: Path) -> list[Step]:
             if options.get("group", 1) not in (1, len(weights[0])):
                 raise KinlensError(f"{path}: grouped convolutions are not supported, except depthwise ones")
             step.op = "Depthwise" if options.get("group", 1) > 1 else "Conv"
-            step.stride, step.pad = options.get("strides", [1])[0], options.get("pads", [0])[0]
+            step.stride = options.get("strides", [1])[0]
+            step.pad = options.get("pads", [0])[0]
             weights[0] = weights[0].transpose((2, 3, 0, 1) if step.op == "Depthwise" else (2, 3, 1, 0))
-        elif step.op == "Gemm":  # as a convolution over the whole input, for which NNAPI has per-channel int8
+        elif step.op == "Gemm":  # It becomes a convolution over its whole input, for which NNAPI has per-channel int8.
             channels = next(len(before.weights[-1]) for before in reversed(steps) if before.weights)
             side = math.isqrt(weights[0].shape[1] // channels)
-            step.op, weights[0] = "Conv", weights[0].reshape(-1, channels, side, side).transpose(2, 3, 1, 0)
+            step.op = "Conv"
+            weights[0] = weights[0].reshape(-1, channels, side, side).transpose(2, 3, 1, 0)
         elif step.op == "PRelu":
             weights[0] = weights[0].ravel()
         elif step.op != "Add":
@@ -87,39 +83,12 @@ def _join(steps: list[Step], names: list[str]) -> Step:
     return first
 
 
-def with_view(steps: list[Step], crop: int, size: int) -> list[Step]:
-    """The same network, looking at the middle `crop` pixels of a face, shrunk to `size`."""
-    steps, view = deepcopy(steps), [Step("Crop", "crop", ["face"], side=crop)] * (crop < CROP_SIZE)
-    view += [Step("Resize", "resize", [view[0].name if view else "face"], side=size)] * (size < crop)
-    if view:
-        steps[0].inputs = [view[-1].name]
-        pool = next(step for step in reversed(steps) if step.op in WEIGHTED and len(step.weights[0]) > 1)
-        before = len(pool.weights[0])
-        after = math.ceil(before * size / CROP_SIZE)
-        top, left = _margins(crop)
-        pool.weights[0] = np.einsum(
-            "ay,bx,yxio->abio", *(_cells(start, crop, before, after) for start in (top, left)), pool.weights[0]
-        ).astype(np.float32)
-    return view + steps
-
-
-def _margins(crop: int) -> tuple[int, int]:
-    """Above and to the left. An aligned face lies low in its frame."""
-    return (CROP_SIZE - crop) * 3 // 4, (CROP_SIZE - crop) // 2
-
-
-def _cells(start: int, crop: int, before: int, after: int) -> Floats:
-    """The share of each old cell's weight that goes to each new cell: the nearest take it."""
-    places = (np.arange(before) * CROP_SIZE / before - start) * after / crop
-    return knot_weights(places, np.arange(after)).T
-
-
 def wire(steps: list[Step]) -> dict[str, tf.Tensor]:
-    """Every step's output by name, with the input as `face` and the last as `embedding`."""
+    """Build the layers. Return every step's output by name, with the input as `face` and the last as `embedding`."""
     tensors = {"face": keras.Input((CROP_SIZE, CROP_SIZE, 3), name="face")}
     for step in steps:
         x, *others = (tensors[name] for name in step.inputs)
-        if step.pad and step.stride > 1:  # TensorFlow's own padding would shift the picture
+        if step.pad and step.stride > 1:  # TensorFlow's own padding would shift the picture.
             x = keras.layers.ZeroPadding2D(step.pad, name=f"{step.name}_pad")(x)
         tensors[step.name] = _layer(step)([x, *others] if others else x)
     return tensors | {"embedding": tensors[steps[-1].name]}
@@ -134,13 +103,14 @@ def _layer(step: Step) -> keras.layers.Layer:
         case "Resize":
             return keras.layers.Resizing(step.side, step.side, name=step.name)
         case "Crop":
-            cuts = [(start, CROP_SIZE - step.side - start) for start in _margins(step.side)]
+            cuts = [(start, CROP_SIZE - step.side - start) for start in step.corner]
             return keras.layers.Cropping2D(cuts, name=step.name)
     kernel, bias = step.weights
-    geometry = (kernel.shape[:2], step.stride, "same" if step.pad and step.stride == 1 else "valid")
+    size = kernel.shape[:2]
+    padding = "same" if step.pad and step.stride == 1 else "valid"
     if step.op == "Conv":
-        return keras.layers.Conv2D(len(bias), *geometry, weights=step.weights, name=step.name)
-    return keras.layers.DepthwiseConv2D(*geometry, weights=step.weights, name=step.name)
+        return keras.layers.Conv2D(len(bias), size, step.stride, padding, weights=step.weights, name=step.name)
+    return keras.layers.DepthwiseConv2D(size, step.stride, padding, weights=step.weights, name=step.name)
 
 
 class Leaky(keras.layers.Layer):  # type: ignore[misc]
@@ -165,7 +135,7 @@ _scale_negatives = tf.function(lambda signs, x, slopes: tf.where(signs > 0, x, x
 
 
 def with_relu(network: keras.Model) -> keras.Model:
-    """A copy with no slopes."""
+    """Return a copy in which each PReLU is a plain ReLU."""
 
     def clone(layer: keras.layers.Layer) -> keras.layers.Layer:
         return keras.layers.ReLU(name=layer.name) if isinstance(layer, Leaky) else layer.from_config(layer.get_config())

@@ -16,6 +16,7 @@ from training.engine.loop import Loop, Losses
 from training.engine.losses import Outputs, age_losses, gender_loss
 from training.engine.precision import inference_copy, trained_as_copy
 from training.engine.predict import predict
+from training.engine.storage import load_arrays, save_arrays
 from training.network.branch import add_branch, split_weights
 from training.network.checkpoint import load_network
 from training.network.siglip import read_siglip
@@ -96,11 +97,9 @@ def _feature_network(teacher: Path) -> keras.Model:
 def _cached_features(teacher: Path, network: keras.Model, crops: list[Crop], cache: Path) -> Floats:
     """Return the teacher's features, one row for each crop. They take minutes, so a resumed run reads them back."""
     thumbnails = np.array([crop.pixels[::28, ::28] for crop in crops])
-    file = cache / f"{hashlib.sha256(teacher.read_bytes() + thumbnails.tobytes()).hexdigest()[:16]}.npy"
+    file = cache / f"{hashlib.sha256(teacher.read_bytes() + thumbnails.tobytes()).hexdigest()[:16]}.npz"
     if not file.exists():
         answers = predict(network, [crop.pixels for crop in crops])
-        cache.mkdir(parents=True, exist_ok=True)
-        np.save(partial := file.with_suffix(".partial.npy"), answers["features"][:, 0, 0])
-        partial.replace(file)
-    features: Floats = np.load(file)
+        save_arrays(file, [answers["features"][:, 0, 0]])
+    (features,) = load_arrays(file)
     return features

@@ -29,6 +29,8 @@ from training.network.equalise import random_rotation
 
 
 class Output(NamedTuple):
+    """How one embedding is fitted."""
+
     size: int
     stress: float  # The better directions are stressed by this power of their worth: relatives share only some.
     false_accept_rates: tuple[float, ...]  # It is judged where these shares of strangers pass.
@@ -44,7 +46,7 @@ COHORT_WEIGHT = 6  # What a cohort shares is this many times as unwanted as what
 MIN_COHORT = 30  # With fewer strangers, a cohort's mean is mostly their own looks.
 MAX_COHORT = 150
 FACES_PER_PERSON = 6
-MIN_PAIRS = 2000  # With fewer, a network keeps the projections that it has.
+MIN_PAIRS_TO_REFIT = 2000  # With fewer, a network keeps the projections that it has.
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Described:
 
 
 class LinearMap(NamedTuple):
+    """A kernel, features x size, and a bias."""
+
     kernel: Floats
     bias: Floats
 
@@ -71,7 +75,7 @@ def fit_projections(network: keras.Model, corpus: Corpus, seed: int) -> keras.Mo
     wanted = [
         name
         for name in OUTPUTS
-        if name not in outputs or len(_pairs(name, samples, corpus.relations).matching) >= MIN_PAIRS
+        if name not in outputs or len(_pairs(name, samples, corpus.relations).matching) >= MIN_PAIRS_TO_REFIT
     ]
     if not wanted:
         return network
@@ -139,6 +143,7 @@ def representative_crops(crops: Sequence[Crop]) -> list[Crop]:
 
 
 def projection(name: str, source: tf.Tensor, kernel: Floats, bias: Floats) -> tf.Tensor:
+    """Return the output `name` as this linear map of `source`."""
     layer = keras.layers.Conv2D(len(bias), 1, weights=[kernel[None, None], bias], name=f"{name}_projection")
     return keras.layers.Flatten(name=name)(layer(source))
 

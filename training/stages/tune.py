@@ -13,6 +13,11 @@ from training.network.branch import split_weights
 from training.recipe import Run
 from training.stages.anchors import own_anchors
 
+# These are inverse temperatures of the contrastive losses. Relatives are far less alike than one person's photos.
+IDENTITY_SHARPNESS = 24
+KINSHIP_SHARPNESS = 10
+IDENTITY_MARGIN = 0.1
+
 
 def tune(network: keras.Model, corpus: Corpus, augment: Augmenter, run: Run, stage: str) -> keras.Model:
     """Return the network after one stage of learning from labels.
@@ -34,8 +39,10 @@ def tune(network: keras.Model, corpus: Corpus, augment: Augmenter, run: Run, sta
             if anchors:
                 paired = batch.same_person.shape[0]
                 parts["keep"] = anchor_loss(found, batch._asdict())
-                parts["identity"] = contrastive_loss(found["identity"][:paired], batch.same_person, 24, margin=0.1)
-                parts["kinship"] = contrastive_loss(found["kinship"][:paired], batch.related, 10)
+                parts["identity"] = contrastive_loss(
+                    found["identity"][:paired], batch.same_person, IDENTITY_SHARPNESS, IDENTITY_MARGIN
+                )
+                parts["kinship"] = contrastive_loss(found["kinship"][:paired], batch.related, KINSHIP_SHARPNESS)
             return parts
 
         Loop(run, stage, *split_weights(model)).run(batches, losses)
@@ -43,12 +50,13 @@ def tune(network: keras.Model, corpus: Corpus, augment: Augmenter, run: Run, sta
 
 
 def with_features(network: keras.Model) -> keras.Model:
-    """With one more output: what the branch's last layers read."""
+    """Return the network with one more output, `features`: what the branch's last layers read."""
     features = keras.layers.Flatten()(network.get_layer("branch_relu").input)
     return keras.Model(network.input, network.output | {"features": features})
 
 
 def label_losses(found: Outputs, age_bounds: tf.Tensor, males: tf.Tensor) -> Losses:
+    """Return the losses on age and gender. `found` comes from a network `with_features`."""
     exact_ages = tf.where(age_bounds[:, 0] == age_bounds[:, 1], age_bounds[:, 0], float("nan"))
     gender = gender_loss(found["gender"][:, 0], males)
     return age_losses(found["age"], age_bounds) | group_losses(found["features"], exact_ages) | {"gender": gender}

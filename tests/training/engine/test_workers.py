@@ -20,7 +20,7 @@ from pathlib import Path
 from training.engine.loop import Loop
 from training.recipe import Recipe, Run, Schedule
 from training.engine.workers import workers
-place, folder = workers().place, Path(sys.argv[1])
+place, folder = workers().rank, Path(sys.argv[1])
 kernel = tf.Variable(np.full((2, 2), 1 + place, np.float32))
 Loop(Run(folder, Recipe("", "", "", {"fit": Schedule(150, 16, 0.3)}, {}), folder), "fit", [kernel]).run(
     lambda rng, size: rng.normal(size=(size, 2)).astype(np.float32),

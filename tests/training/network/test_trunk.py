@@ -7,8 +7,8 @@ from edge_runtime.arrays import unit
 from tests.synthetic import tiny_recogniser
 from training.network.prune import prune
 from training.network.rectify import rectify
-from training.network.trunk import read_onnx, wire, with_relu, with_view
-from training.stages.student import with_late_blocks, without_blocks
+from training.network.reshape import with_late_blocks, with_view, without_blocks
+from training.network.trunk import read_onnx, wire, with_relu
 
 FACES = np.random.default_rng(0).uniform(-1, 1, (32, 112, 112, 3)).astype(np.float32)
 
