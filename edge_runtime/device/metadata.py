@@ -19,6 +19,7 @@ OUTPUT_DESCRIPTIONS = {
     "gender": "A logit, positive for male.",
     "identity": "An embedding, to be scaled to unit length.",
     "kinship": "An embedding, to be scaled to unit length.",
+    "human": "A logit, positive for a human face.",
     "logits": "For each cell of this stride, two logits of a face.",
     "geometry": "For each cell of this stride, a box and five landmarks.",
 }

@@ -9,6 +9,9 @@ import tf_keras as keras
 from edge_runtime.arrays import Floats
 from training.network.trunk import CONVOLUTIONS
 
+# A channel's size is this power mean of its peaks. By a plain mean, one that seldom fires would be scaled up until
+# its rare values took all of int8's range.
+PEAK_POWER = 8
 MIN_SIZE = 0.2  # A nearly dead channel is scaled as if it had this share of the mean size.
 # A factor on the input of these layers comes out as the same factor on their output.
 SCALE_FREE = (keras.layers.MaxPool2D, keras.layers.ReLU, keras.layers.ZeroPadding2D)
@@ -27,7 +30,7 @@ def equalise(network: keras.Model, pictures: Floats) -> None:
     links = [link for layer in network.layers if isinstance(layer, CONVOLUTIONS) and (link := _link_from(layer))]
     probe = keras.Model(network.input, [tf.reduce_max(tf.abs(link.rounded), axis=(1, 2)) for link in links])
     for link, peaks in zip(links, probe.predict(pictures, batch_size=4, verbose=0), strict=True):
-        sizes = np.sqrt((peaks**2).mean(axis=0))
+        sizes = (peaks.astype(float) ** PEAK_POWER).mean(axis=0) ** (1 / PEAK_POWER)
         sizes = np.maximum(sizes, MIN_SIZE * sizes.mean())
         kernel, bias = link.writer.get_weights()
         link.writer.set_weights([kernel / sizes.reshape(-1, kernel.shape[-1]), bias / sizes])

@@ -1,6 +1,5 @@
 """The network that distillation starts from: a checkpoint, or the first teacher reshaped to be fast."""
 
-
 import numpy as np
 import tensorflow as tf
 import tf_keras as keras
