@@ -80,6 +80,12 @@ def drawn_face(rng, age, male, pattern):
     return cv2.circle(pixels, (56, 56), int(8 + age / 2), (240 if male else 15,) * 3, -1)
 
 
+def drawn_wall(rng):
+    """Green stripes, which no drawn face has."""
+    stripes = np.sin(np.arange(224) / rng.uniform(1, 3))[:, None, None] * 60 + rng.normal((50, 170, 50), 15)
+    return np.broadcast_to(stripes, (224, 224, 3)).clip(0, 255).astype(np.uint8)
+
+
 def drawn_folder(folder, families=60):
     rng, lines = np.random.default_rng(0), ["file,age,gender,person,family,aligned"]
     for family in range(families):

@@ -14,7 +14,7 @@ from edge_runtime.inference.model import NamedModel
 from export.checks import ExportError, check_int8
 from export.pipeline import export
 from tests.helpers import example
-from tests.synthetic import drawn_face, drawn_folder, tiny_recogniser, tiny_yunet
+from tests.synthetic import drawn_face, drawn_folder, drawn_wall, tiny_recogniser, tiny_yunet
 from training.data import scenes
 from training.network.checkpoint import load_network
 from training.recipe import CHECKPOINTS, Recipe, Run, Schedule
@@ -28,7 +28,11 @@ def run(tmp_path_factory):
     schedules = {"mentor": Schedule(150, 32, 2e-2, 0.2), "distil": Schedule(200, 16, 2e-2, 0.5)}
     schedules |= {"tune": Schedule(5, 16, 1e-4, 0.2), "qat": Schedule(10, 16, 2e-4)}
     recipe = replace(Recipe.load("own"), name="tiny", schedules=schedules, cost=0.99, crop=104, size=96, branch=32)
-    run = Run(folder, recipe, drawn_folder(tmp_path_factory.mktemp("faces")), (tiny_recogniser(folder / "tiny.onnx"),))
+    data = drawn_folder(tmp_path_factory.mktemp("faces"))
+    (data / "Houses").mkdir()
+    for seed in range(20):
+        Image.fromarray(drawn_wall(np.random.default_rng(seed))).save(data / f"Houses/{seed}.jpg")
+    run = Run(folder, replace(recipe, sets=["folder", "things"]), data, (tiny_recogniser(folder / "tiny.onnx"),))
     train(run)
     return Run.finished(folder)
 
@@ -51,6 +55,13 @@ def test_the_exported_model_has_learnt(model):
         [analyzer.compare(faces[n], again[n - shift]).same_person for n in range(60)] for shift in (0, 1)
     )
     assert np.mean(same) > np.mean(different) + 0.3
+
+
+def test_the_exported_model_tells_faces_from_things(model):
+    network, rng = NamedModel(ModelSpec.load(model)), np.random.default_rng(100)
+    faces = [network(drawn_face(rng, 30, n % 2, rng.normal(128, 32, (4, 4, 3))))["human"][0] for n in range(20)]
+    walls = [network(drawn_wall(rng)[:112, :112].copy())["human"][0] for _ in range(20)]
+    assert np.mean(np.subtract.outer(faces, walls) > 0) > 0.9
 
 
 def test_the_card_compares_the_three_forms(model):
