@@ -1,7 +1,7 @@
-"""Measures kinlens beside its peers: `python -m benchmarks --help`."""
+"""Measure kinlens beside its peers. `python -m benchmarks --help` lists the commands."""
 
 import os
 
-import training  # noqa: F401  (it sets TensorFlow up)
+import training  # noqa: F401  (Importing it sets TensorFlow up.)
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

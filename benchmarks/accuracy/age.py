@@ -1,4 +1,4 @@
-"""Age and gender."""
+"""Measure the estimates of age and gender."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,115 +9,148 @@ from numpy.typing import NDArray
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneGroupOut
 
-from benchmarks import testsets
-from benchmarks.accuracy.report import Report
-from benchmarks.describing import Contestants, Guesses, estimated_ages
-from edge_runtime.arrays import Floats, Indices
-from edge_runtime.faces.ages import OLDEST, median_ages
+from benchmarks.accuracy.metrics import age_errors
+from benchmarks.data import testsets
+from benchmarks.data.testsets import adience_groups, ages_of, males_of, paths_of, people_of
+from benchmarks.peers.contestants import Contestants, Predictions, estimated_ages
+from benchmarks.report.plots import Plot
+from benchmarks.report.scorecard import Scorecard
+from edge_runtime.arrays import Floats, Mask
+from edge_runtime.faces.ages import median_ages
 from export.subject import Answers, answer
 from training.data import datasets
 from training.data.datasets import Sample, age_group_of, utkface_split
 
-ENOUGH = 50  # faces in a decade, to report it
-TOLERANCES = np.arange(16)  # years, for the cumulative score
-SMALL_CHILD = 3
+LEAVE_ONE_PERSON_OUT = "FG-NET age MAE, leave one person out"  # The measure that the papers report on FG-NET.
+MIN_FACES_IN_DECADE = 50  # A decade with fewer is too noisy to report.
+TOLERANCES = np.arange(16)  # The errors, in years, at which the cumulative score is drawn.
+OLDEST_TODDLER = 3  # Up to this age a face says little about gender, so these are reported apart.
+RIDGE_PENALTIES = [1, 3, 10, 30]  # The throwaway head chooses among these, ...
+RIDGE_FOLDS = 3  # ... by cross-validation on this many folds of the other people.
+TYPICAL_ROOT_AGE = 4  # The square root of 16 years, about which the head's cubic is centred.
 
 
-def utkface(root: Path, contestants: Contestants, report: Report) -> None:
-    samples = utkface_split(root)[1]
-    ages, males = np.array([(sample.age, sample.male) for sample in samples]).T
-    for model, guesses in contestants.describe([sample.path for sample in samples], chips=True).items():
-        errors, right = _ages("UTKFace", model, guesses, ages, report), _genders(guesses, samples)
-        report.add("accuracy", "UTKFace gender, %", model, 100 * right.mean())
-        for male, title in enumerate(("female", "male")):
-            report.add("bands", f"UTKFace, {title}: MAE", model, errors[males == male].mean())
-            report.add("genders", f"{title}: right, %", model, 100 * right[males == male].mean())
-        confidence = np.array([guess.gender_confidence if guess else 0.5 for guess in guesses])
-        for title, chosen in {"all": ages >= 0, f"up to age {SMALL_CHILD}": ages <= SMALL_CHILD}.items():
-            report.add("genders", f"{title}: right, %", model, 100 * right[chosen].mean())
+def utkface(root: Path, contestants: Contestants, scores: Scorecard) -> None:
+    """Score age and gender on UTKFace's test tenth, in all and for each gender."""
+    _, samples = utkface_split(root)
+    ages = ages_of(samples)
+    males = males_of(samples)
+    genders = {"female": ~males, "male": males}
+    age_spans = {"all": np.full(len(ages), True), f"up to age {OLDEST_TODDLER}": ages <= OLDEST_TODDLER}
+    for model, predictions in contestants.describe(paths_of(samples), chips=True).items():
+        errors = _score_ages("UTKFace", model, predictions, ages, scores)
+        right = _gender_is_right(predictions, samples)
+        scores.add("accuracy", "UTKFace gender, %", model, 100 * right.mean())
+        for title, chosen in genders.items():
+            scores.add("bands", f"UTKFace, {title}: MAE", model, errors[chosen].mean())
+            scores.add("genders", f"{title}: right, %", model, 100 * right[chosen].mean())
+        confidences = np.array([face.gender_confidence if face else 0.5 for face in predictions])
+        for title, chosen in age_spans.items():
+            scores.add("genders", f"{title}: right, %", model, 100 * right[chosen].mean())
             if model in contestants.ours:
-                report.add("genders", f"{title}: mean confidence, %", model, 100 * confidence[chosen].mean())
+                scores.add("genders", f"{title}: mean confidence, %", model, 100 * confidences[chosen].mean())
 
 
-def fgnet(root: Path, contestants: Contestants, report: Report) -> None:
+def fgnet(root: Path, contestants: Contestants, scores: Scorecard) -> None:
+    """Score age on FG-NET: with no training on it, and for our models also leaving one person out."""
     samples = testsets.fgnet(root)
-    paths, ages = [sample.path for sample in samples], np.array([sample.age for sample in samples], float)
-    for model, guesses in contestants.describe(paths).items():
-        _ages("FG-NET", model, guesses, ages, report)
-    cuts, people = contestants.cut(paths), np.array([sample.person for sample in samples])
-    found = np.array([cut is not None for cut in cuts])
+    ages = ages_of(samples)
+    for model, predictions in contestants.describe(paths_of(samples)).items():
+        _score_ages("FG-NET", model, predictions, ages, scores)
+
+    faces = contestants.crop(paths_of(samples))
+    found = np.array([face is not None for face in faces])
     for model, spec in contestants.ours.items():
-        errors, answers = _worst(ages), answer(spec, [cut[1] for cut in cuts if cut])
-        errors[found] = np.abs(leave_one_person_out(answers, ages[found], people[found]) - ages[found])
-        report.add("accuracy", "FG-NET age MAE, leave one person out", model, errors.mean())
+        answers = answer(spec, [face.crop for face in faces if face])
+        estimates = np.full(len(samples), np.nan)
+        estimates[found] = leave_one_person_out(answers, ages[found], people_of(samples)[found])
+        scores.add("accuracy", LEAVE_ONE_PERSON_OUT, model, age_errors(estimates, ages).mean())
 
 
-def fairface(root: Path, contestants: Contestants, report: Report) -> None:
+def fairface(root: Path, contestants: Contestants, scores: Scorecard) -> None:
+    """Score the age group and the gender on FairFace's validation faces."""
     samples = datasets.fairface(root, "val").samples
     groups = age_group_of([sample.age_group[0] for sample in samples if sample.age_group])
-    for model, guesses in contestants.describe([sample.path for sample in samples], chips=True).items():
-        ages = estimated_ages(guesses)
-        right = (age_group_of(ages) == groups) & ~np.isnan(ages)
-        report.add("accuracy", "FairFace age group, %", model, 100 * right.mean())
-        report.add("accuracy", "FairFace gender, %", model, 100 * _genders(guesses, samples).mean())
+    for model, predictions in contestants.describe(paths_of(samples), chips=True).items():
+        estimates = estimated_ages(predictions)
+        right = (age_group_of(estimates) == groups) & ~np.isnan(estimates)
+        scores.add("accuracy", "FairFace age group, %", model, 100 * right.mean())
+        scores.add("accuracy", "FairFace gender, %", model, 100 * _gender_is_right(predictions, samples).mean())
 
 
-def adience(root: Path, contestants: Contestants, report: Report) -> None:
+def adience(root: Path, contestants: Contestants, scores: Scorecard) -> None:
+    """Score the age group and the gender on Adience."""
     samples = testsets.adience(root)
-    for model, guesses in contestants.describe([sample.path for sample in samples]).items():
-        apart = abs(adience_groups(estimated_ages(guesses)) - adience_groups(np.array([s.age for s in samples], float)))
-        report.add("accuracy", "Adience age group, exact, %", model, 100 * np.mean(apart == 0))
-        report.add("accuracy", "Adience age group, one off, %", model, 100 * np.mean(apart <= 1))
-        report.add("accuracy", "Adience gender, %", model, 100 * _genders(guesses, samples).mean())
+    for model, predictions in contestants.describe(paths_of(samples)).items():
+        groups = adience_groups(estimated_ages(predictions))
+        for measure, figure in adience_figures(groups, _gender_is_right(predictions, samples), samples).items():
+            scores.add("accuracy", measure, model, figure)
+
+
+def adience_figures(groups: Floats, gender_is_right: Mask, samples: Sequence[Sample]) -> dict[str, float]:
+    """Return Adience's three measures in %, given the number of each sample's estimated age group."""
+    groups_off = abs(groups - adience_groups(ages_of(samples)))
+    return {
+        "Adience age group, exact, %": float(100 * np.mean(groups_off == 0)),
+        "Adience age group, one off, %": float(100 * np.mean(groups_off <= 1)),
+        "Adience gender, %": float(100 * gender_is_right.mean()),
+    }
 
 
 def leave_one_person_out(answers: Answers, ages: Floats, people: NDArray[Any]) -> Floats:
-    """A throwaway head on the network's outputs corrects the root of its age. The other people also set its ridge."""
-    guessed, logits = np.sqrt(median_ages(answers["age"])), answers["age"] - answers["age"].mean(axis=1, keepdims=True)
-    parts = (logits, answers["gender"], answers["identity"], answers["kinship"], np.vander(guessed - 4, 4))
-    features = np.hstack([part / np.sqrt(part.var(axis=0).sum()) for part in parts])
-    roots = guessed.copy()
-    for others, one in LeaveOneGroupOut().split(features, groups=people):
-        head = GridSearchCV(Ridge(), {"alpha": [1, 3, 10, 30]}, scoring="neg_mean_absolute_error", cv=GroupKFold(3))
-        head.fit(features[others], (np.sqrt(ages) - guessed)[others], groups=people[others])
-        roots[one] += head.predict(features[one])
-    squared: Floats = roots.clip(0) ** 2
-    return squared
+    """Return each face's age in years, corrected by a throwaway head that learnt from all the other people.
+
+    The head is a ridge regression from the network's outputs to the error in the square root of its age.
+    """
+    estimated_roots = np.sqrt(median_ages(answers["age"]))
+    residuals = np.sqrt(ages) - estimated_roots
+    parts = (
+        answers["age"] - answers["age"].mean(axis=1, keepdims=True),
+        answers["gender"],
+        answers["identity"],
+        answers["kinship"],
+        np.vander(estimated_roots - TYPICAL_ROOT_AGE, 4),
+    )
+    features = np.hstack([part / np.sqrt(part.var(axis=0).sum()) for part in parts])  # Each part weighs the same.
+    roots = estimated_roots.copy()
+    for train, test in LeaveOneGroupOut().split(features, groups=people):
+        folds = GroupKFold(RIDGE_FOLDS)
+        head = GridSearchCV(Ridge(), {"alpha": RIDGE_PENALTIES}, scoring="neg_mean_absolute_error", cv=folds)
+        head.fit(features[train], residuals[train], groups=people[train])
+        roots[test] += head.predict(features[test])
+    corrected: Floats = roots.clip(0) ** 2
+    return corrected
 
 
-def age_errors(guesses: Floats, ages: Floats) -> Floats:
-    return np.where(np.isnan(guesses), _worst(ages), np.abs(guesses - ages))
+def _score_ages(data_set: str, model: str, predictions: Predictions, ages: Floats, scores: Scorecard) -> Floats:
+    """Add the figures for exact ages, in all and by decade. Return each face's absolute error in years."""
+    estimates = estimated_ages(predictions)
+    errors = age_errors(estimates, ages)
+    cumulative = 100 * (errors <= TOLERANCES[:, None]).mean(axis=1)
+    scores.add("accuracy", f"{data_set} age MAE, years", model, errors.mean())
+    scores.add("accuracy", f"{data_set} ages within 5 years, %", model, cumulative[5])
+    scores.add_curve(Plot(f"{data_set} cumulative score", "error, years", "faces, %"), model, TOLERANCES, cumulative)
 
+    decades = _decades(ages)
+    for title, chosen in decades.items():
+        scores.add("bands", f"{data_set}, {title}: MAE", model, errors[chosen].mean())
+        scores.add("biases", f"{data_set}, {title}", model, np.nanmean((estimates - ages)[chosen]))
 
-def _worst(ages: Floats) -> Floats:
-    """The error of a missed face."""
-    return np.maximum(ages, OLDEST - ages)
-
-
-def _ages(name: str, model: str, guesses: Guesses, ages: Floats, report: Report) -> Floats:
-    errors = age_errors(estimated_ages(guesses), ages)
-    within = 100 * (errors <= TOLERANCES[:, None]).mean(axis=1)
-    report.add("accuracy", f"{name} age MAE, years", model, errors.mean())
-    report.add("accuracy", f"{name} ages within 5 years, %", model, within[5])
-    report.curve(f"{name} cumulative score|error, years|faces, %", model, TOLERANCES, within)
-    low, high = np.array([guess.age_range if guess else (np.nan, np.nan) for guess in guesses]).T
-    decades: Indices = ages.astype(int) // 10
-    bands = {f"{10 * n}-{10 * n + 9}": decades == n for n in np.flatnonzero(np.bincount(decades) >= ENOUGH)}
-    for title, chosen in ({"all": ages >= 0} | bands).items():
-        if title in bands:
-            report.add("bands", f"{name}, {title}: MAE", model, errors[chosen].mean())
-            report.add("biases", f"{name}, {title}", model, np.nanmean((estimated_ages(guesses) - ages)[chosen]))
-        if np.any(low < high):
-            inside = ((low <= ages) & (ages <= high))[chosen]
-            report.add("ranges", f"{name}, {title} ({chosen.sum()} faces)", model, 100 * inside.mean())
+    youngest, oldest = np.array([face.age_range if face else (np.nan, np.nan) for face in predictions]).T
+    if np.any(youngest < oldest):  # The peer gives no range.
+        inside = (youngest <= ages) & (ages <= oldest)
+        for title, chosen in ({"all": np.full(len(ages), True)} | decades).items():
+            scores.add("ranges", f"{data_set}, {title} ({chosen.sum()} faces)", model, 100 * inside[chosen].mean())
     return errors
 
 
-def _genders(guesses: Guesses, samples: Sequence[Sample]) -> NDArray[np.bool_]:
-    return np.array([bool(g and (g.gender == "male") == s.male) for g, s in zip(guesses, samples, strict=True)])
+def _decades(ages: Floats) -> dict[str, Mask]:
+    """Return the faces of each decade that has enough of them, under a title such as 20-29."""
+    decades = ages.astype(int) // 10
+    reported = np.flatnonzero(np.bincount(decades) >= MIN_FACES_IN_DECADE)
+    return {f"{10 * decade}-{10 * decade + 9}": decades == decade for decade in reported}
 
 
-def adience_groups(ages: Floats) -> Floats:
-    """The number of the nearest one, or NaN."""
-    apart = np.abs(np.clip(ages[:, None], *testsets.ADIENCE_GROUPS.T) - ages[:, None])
-    return np.where(np.isnan(ages), np.nan, apart.argmin(axis=1))
+def _gender_is_right(predictions: Predictions, samples: Sequence[Sample]) -> Mask:
+    pairs = zip(predictions, samples, strict=True)
+    return np.array([face is not None and (face.gender == "male") == sample.male for face, sample in pairs])

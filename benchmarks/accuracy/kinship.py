@@ -1,49 +1,45 @@
-"""Who is related."""
+"""Measure kinship verification: whether the two faces of a pair are of relatives."""
 
 from pathlib import Path
 
-import numpy as np
-
-from benchmarks import testsets
-from benchmarks.accuracy.identity import THRESHOLDS, by_folds
-from benchmarks.accuracy.report import Report
-from benchmarks.describing import Contestants, vectors
-from edge_runtime.arrays import Floats
-
-RELATIONS = {
-    **{"fs": "father, son", "fd": "father, daughter", "ms": "mother, son", "md": "mother, daughter"},
-    **{"bb": "brothers", "ss": "sisters", "sibs": "brother, sister"},
-    **{"gfgs": "grandfather, grandson", "gfgd": "grandfather, granddaughter"},
-    **{"gmgs": "grandmother, grandson", "gmgd": "grandmother, granddaughter"},
-}
+from benchmarks.accuracy.identity import add_roc
+from benchmarks.accuracy.metrics import THRESHOLDS, kinship_accuracy
+from benchmarks.data import testsets
+from benchmarks.peers.contestants import Contestants, vectors
+from benchmarks.report.scorecard import Scorecard
+from edge_runtime.arrays import Floats, Mask
 
 
-def fiw(root: Path, contestants: Contestants, report: Report) -> None:
-    """Ours are judged at their manifest's threshold. The peer has none, and gets the best one."""
+def fiw(root: Path, contestants: Contestants, scores: Scorecard) -> None:
+    """Score FIW's pairs, in all and by relation.
+
+    Our models are judged at their manifest's threshold. The peer has none, and gets the best one.
+    """
     pairs = testsets.fiw(root)
-    for model, guesses in contestants.describe(pairs.paths, aligned=True).items():
-        cosines, spec = pairs.cosines(vectors(guesses, "kinship")), contestants.ours.get(model)
-        best = THRESHOLDS[((cosines > THRESHOLDS) == pairs.matching).sum(axis=1).argmax()]
-        right = (cosines > (spec.calibration.related_threshold if spec else best)) == pairs.matching
-        report.add("accuracy", "FIW, %", model, 100 * right.mean())
-        report.roc("FIW", model, cosines, pairs.matching)
-        for kind, title in RELATIONS.items():
+    for model, predictions in contestants.describe(pairs.paths, aligned=True).items():
+        cosines = pairs.cosines(vectors(predictions, "kinship"))
+        if spec := contestants.ours.get(model):
+            accepted = cosines > spec.calibration.related_threshold
+        else:
+            accepted = _accepted_at_best_threshold(cosines, pairs.matching)
+        right = accepted == pairs.matching
+        scores.add("accuracy", "FIW, %", model, 100 * right.mean())
+        add_roc(scores, "FIW", model, cosines, pairs.matching)
+        for kind, title in testsets.FIW_RELATIONS.items():
             chosen = pairs.kinds == kind
-            report.add("relations", f"{title} ({chosen.sum()} pairs)", model, 100 * right[chosen].mean())
+            scores.add("relations", f"{title} ({chosen.sum()} pairs)", model, 100 * right[chosen].mean())
 
 
-def kinface(root: Path, contestants: Contestants, report: Report) -> None:
-    for name in ("KinFaceW-I", "KinFaceW-II"):
-        pairs = testsets.kinface(root / name)
-        for model, guesses in contestants.describe(pairs.paths, chips=True).items():
-            report.add(
-                "accuracy",
-                f"{name}, %",
-                model,
-                100 * by_relation_and_fold(pairs, pairs.cosines(vectors(guesses, "kinship"))),
-            )
+def kinface(root: Path, contestants: Contestants, scores: Scorecard) -> None:
+    """Score both KinFaceW sets by their five folds, which set only the threshold."""
+    for name in testsets.KINFACE_SETS:
+        pairs = testsets.kinface(root, name)
+        for model, predictions in contestants.describe(pairs.paths, chips=True).items():
+            cosines = pairs.cosines(vectors(predictions, "kinship"))
+            scores.add("accuracy", f"{name}, %", model, 100 * kinship_accuracy(pairs, cosines))
 
 
-def by_relation_and_fold(pairs: testsets.PairList, likeness: Floats) -> float:
-    relations = pairs.kinds == np.unique(pairs.kinds)[:, None]
-    return float(np.mean([by_folds(likeness[each], pairs.matching[each], pairs.folds[each]) for each in relations]))
+def _accepted_at_best_threshold(cosines: Floats, matching: Mask) -> Mask:
+    accepted = cosines > THRESHOLDS  # Thresholds x pairs.
+    best: Mask = accepted[(accepted == matching).sum(axis=1).argmax()]
+    return best

@@ -1,1 +1,1 @@
-"""The papers' classic methods, by the protocols of our own models. Each module is one method."""
+"""The papers' classic methods, one to a module, judged by the same protocols as our own models."""

@@ -1,9 +1,9 @@
-"""The recipe for Levi and Hassner's network and for LMTCNN: from nothing, on eight age groups and gender together."""
+"""Train Levi and Hassner's network, or LMTCNN, from random weights, on eight age groups and gender together."""
 
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
+from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -12,52 +12,88 @@ from benchmarks.classic.method import Method, Subject
 from edge_runtime.arrays import Floats, sigmoid
 from edge_runtime.inference.model import Model
 
-SIZE = 99  # a window of the aligned crop, which training moves about. The papers' is 227.
-STEPS, BATCH, RATE = 2000, 48, 6e-4
-MIDDLE = np.s_[10 : 10 + SIZE, 6 : 6 + SIZE]
+# The network sees a window of the aligned crop, which training moves about. The papers' input is 227 pixels.
+WINDOW_SIZE = 99
+MIDDLE_CORNER = np.array([10, 6])  # The top and the left of the window at prediction.
+MAX_SHIFT = 3  # Pixels, each way.
+# This budget takes minutes on two cores.
+STEPS = 2000
+BATCH = 48
+LEARNING_RATE = 6e-4
+WARM_UP_SHARE = 0.05  # Of the steps.
 
 
 def describe(subject: Subject) -> Floats:
-    return subject.pixels  # type: ignore[return-value]
+    """Return the crop itself, since a network makes its own features."""
+    return cast(Floats, subject.pixels)
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
-    """Its labels have two columns: the age group's number, and whether male."""
+    """Learns and predicts labels of two columns: the age group's number, and 1 for male."""
 
     def __init__(self, architecture: str, steps: int = STEPS, batch: int = BATCH) -> None:
-        self.architecture, self.steps, self.batch = architecture, steps, batch
+        """Take the name of a function in `benchmarks.peers.architectures`, and the training budget."""
+        self.architecture = architecture
+        self.steps = steps
+        self.batch = batch
 
     def fit(self, crops: Floats, labels: Floats) -> Self:
-        import tf_keras as keras
-
-        from benchmarks import architectures
+        """Train on crops, n x 112 x 112 x 3. The result is kept as a TFLite model, so that it is timed as ours are."""
         from export.convert import float_file
 
-        keras.utils.set_random_seed(0)
-        network, rng = getattr(architectures, self.architecture)(SIZE), np.random.default_rng(0)
-        rates = keras.optimizers.schedules.CosineDecay(
-            0.0, self.steps, warmup_target=RATE, warmup_steps=self.steps // 20
-        )
-        losses = keras.losses.SparseCategoricalCrossentropy(True), keras.losses.BinaryCrossentropy(True)
-        network.compile(keras.optimizers.Adam(rates), dict(zip(("age", "gender"), losses, strict=True)))
+        network = self._compiled_network()
+        rng = np.random.default_rng(0)
         for _ in range(self.steps):
-            chosen, (top, left) = rng.integers(len(crops), size=self.batch), rng.integers((7, 3), (14, 10))
-            windows = crops[chosen, top : top + SIZE, left : left + SIZE][:, :, :: rng.choice((1, -1))]
-            network.train_on_batch(_standard(windows), {"age": labels[chosen, 0], "gender": labels[chosen, 1]})
+            chosen = rng.integers(len(crops), size=self.batch)
+            top, left = rng.integers(MIDDLE_CORNER - MAX_SHIFT, MIDDLE_CORNER + MAX_SHIFT + 1)
+            direction = rng.choice((1, -1))  # Half the batches are mirrored.
+            windows = _window(crops[chosen], top, left)[:, :, ::direction]
+            network.train_on_batch(_standardised(windows), {"age": labels[chosen, 0], "gender": labels[chosen, 1]})
         with TemporaryDirectory() as scratch:
-            (file := Path(scratch, "network.tflite")).write_bytes(float_file(network, SIZE))
+            file = Path(scratch, "network.tflite")
+            file.write_bytes(float_file(network, WINDOW_SIZE))
             self.model_ = Model(file)
         return self
 
     def predict(self, crops: Floats) -> Floats:
-        outputs = (sorted(self.model_(_standard(crop[MIDDLE])), key=len) for crop in crops)
-        return np.array([(groups.argmax(), sigmoid(male[0]) > 0.5) for male, groups in outputs], float)
+        """Return the labels of each crop, n x 2."""
+        top, left = MIDDLE_CORNER
+        labels = []
+        for window in _window(crops, top, left):
+            gender_logit, age_logits = sorted(self.model_(_standardised(window)), key=len)
+            labels.append((age_logits.argmax(), sigmoid(gender_logit[0]) > 0.5))
+        return np.array(labels, float)
+
+    def _compiled_network(self) -> Any:
+        """Build the untrained network. TensorFlow is imported here, as the other methods need not wait for it."""
+        import tf_keras as keras
+
+        from benchmarks.peers import architectures
+
+        keras.utils.set_random_seed(0)
+        network = getattr(architectures, self.architecture)(WINDOW_SIZE)
+        rates = keras.optimizers.schedules.CosineDecay(
+            0.0, self.steps, warmup_target=LEARNING_RATE, warmup_steps=int(self.steps * WARM_UP_SHARE)
+        )
+        losses = {
+            "age": keras.losses.SparseCategoricalCrossentropy(from_logits=True),
+            "gender": keras.losses.BinaryCrossentropy(from_logits=True),
+        }
+        network.compile(keras.optimizers.Adam(rates), losses)
+        return network
 
 
-def _standard(windows: Floats) -> Floats:
-    values, axes = windows.astype(np.float32), (-3, -2, -1)
-    standard: Floats = (values - values.mean(axes, keepdims=True)) / (values.std(axes, keepdims=True) + 1)
-    return standard
+LEVI_HASSNER = Method(describe, partial(Estimator, "levi_hassner"))
+LMTCNN = Method(describe, partial(Estimator, "lmtcnn"))
 
 
-LEVI_HASSNER, LMTCNN = (Method(describe, partial(Estimator, each)) for each in ("levi_hassner", "lmtcnn"))
+def _window(crops: Floats, top: int, left: int) -> Floats:
+    return crops[:, top : top + WINDOW_SIZE, left : left + WINDOW_SIZE]
+
+
+def _standardised(windows: Floats) -> Floats:
+    """Give each picture a mean of zero and a standard deviation of nearly one."""
+    values = windows.astype(np.float32)
+    picture = (-3, -2, -1)
+    standardised: Floats = (values - values.mean(picture, keepdims=True)) / (values.std(picture, keepdims=True) + 1)
+    return standardised

@@ -2,86 +2,112 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
-from benchmarks import testsets
 from benchmarks.classic.method import Method, Subject
-from benchmarks.describing import Contestants
-from edge_runtime.arrays import Floats
+from benchmarks.data.testsets import PairList, ages_of, paths_of, people_of
+from benchmarks.peers.contestants import Contestants
+from edge_runtime.arrays import Floats, Mask
 from edge_runtime.photo.photo import Photo
 from training.data.datasets import Sample
 
+FACES_PER_TASK = 200  # One face is too little work to send to another process.
+
 
 class Trial(NamedTuple):
-    answers: Floats  # NaN for a missed face
-    one_face: Callable[[], object]  # to be timed
+    """Holds what a trained method made of a test set."""
+
+    answers: Floats  # For each sample or pair, with NaN for a missed face.
+    one_face: Callable[[], object]  # It describes one face and predicts from it, to be timed.
 
 
 @dataclass(frozen=True, eq=False)
-class Faces:
+class FaceSet:
+    """Holds labelled samples, and the faces that were found in them."""
+
     samples: Sequence[Sample]
-    contestants: Contestants
+    subjects: dict[int, Subject]  # By their places in `samples`.
 
-    @cached_property
-    def subjects(self) -> dict[int, Subject]:
-        """By their place in `samples`."""
-        cuts = self.contestants.cut([sample.path for sample in self.samples])
-        return {place: Subject(self.samples[place].path, cut[1]) for place, cut in enumerate(cuts) if cut}
+    @classmethod
+    def find(cls, samples: Sequence[Sample], contestants: Contestants) -> FaceSet:
+        """Find and align each sample's face, as for our own models."""
+        faces = contestants.crop(paths_of(samples))
+        return cls(
+            samples, {place: Subject(samples[place].path, face.crop) for place, face in enumerate(faces) if face}
+        )
 
-    def column(self, field: str) -> Any:
-        return np.array([getattr(sample, field) for sample in self.samples])
+    @property
+    def ages(self) -> Floats:
+        """Return the true age of each sample, in years."""
+        return ages_of(self.samples)
 
-    def filled(self, answers: Floats) -> Floats:
-        whole = np.full((len(self.samples), *answers.shape[1:]), np.nan)
-        whole[list(self.subjects)] = answers
-        return whole
-
-
-@cache
-def _features(describe: Callable[[Subject], Floats], faces: Faces) -> Floats:
-    return np.array(Parallel(-1, batch_size=200)(map(delayed(describe), faces.subjects.values())))
+    @property
+    def found(self) -> list[int]:
+        """Return the places of the samples whose face was found."""
+        return list(self.subjects)
 
 
-def train_and_test(method: Method, train: Faces, labels: Floats, *tests: Faces) -> list[Trial]:
-    learner = method.learner().fit(_features(method.describe, train), labels[list(train.subjects)])
+def train_and_test(method: Method, train: FaceSet, labels: Floats, *tests: FaceSet) -> list[Trial]:
+    """Train once, with a label or a row of labels for each sample of `train`. Return a trial for each test set."""
+    learner = method.learner().fit(_features(method.describe, train), labels[train.found])
     return [_trial(method, learner, faces, learner.predict(_features(method.describe, faces))) for faces in tests]
 
 
-def leave_one_person_out(method: Method, faces: Faces) -> Trial:
+def leave_one_person_out(method: Method, faces: FaceSet) -> Trial:
+    """Estimate each person's ages by a learner that was trained on all the other people."""
     features = _features(method.describe, faces)
-    ages, people = (faces.column(field)[list(faces.subjects)] for field in ("age", "person"))
+    ages = faces.ages[faces.found]
+    people = people_of(faces.samples)[faces.found]
 
-    def without(person: str) -> Any:
-        learner, others = method.learner(), people != person
-        told = {"people": people[others]} if has_fit_parameter(learner, "people") else {}
-        return learner.fit(features[others], ages[others], **told)
+    def train_on(chosen: Mask) -> Any:
+        learner = method.learner()
+        if has_fit_parameter(learner, "people"):
+            return learner.fit(features[chosen], ages[chosen], people=people[chosen])
+        return learner.fit(features[chosen], ages[chosen])
 
-    answers, everyone = np.zeros(len(ages)), np.unique(people)
-    guess = delayed(lambda person: without(person).predict(features[people == person]))
-    for person, guesses in zip(everyone, Parallel(-1)(map(guess, everyone)), strict=True):
-        answers[people == person] = guesses
-    return _trial(method, without(""), faces, answers)
+    def estimate(person: str) -> Any:
+        return train_on(people != person).predict(features[people == person])
+
+    names = np.unique(people)
+    answers = np.zeros(len(ages))
+    for person, estimates in zip(names, Parallel(n_jobs=-1)(map(delayed(estimate), names)), strict=True):
+        answers[people == person] = estimates
+    learner_to_time = train_on(np.full(len(people), True))
+    return _trial(method, learner_to_time, faces, answers)
 
 
-def kinship_folds(method: Method, pairs: testsets.PairList) -> Trial:
-    """Each pair's likeness. Each relation is learnt alone, on its other folds."""
+def kinship_folds(method: Method, pairs: PairList) -> Trial:
+    """Score each pair's similarity by a learner that was trained on the other folds of the same relation."""
     subjects = [Subject(path, Photo(path).pixels()) for path in pairs.paths]
-    features, likeness = (
-        np.array([method.describe(subject) for subject in subjects])[pairs.places],
-        np.zeros(len(pairs.folds)),
-    )
+    features = np.array([method.describe(subject) for subject in subjects])[pairs.places]
+    similarities = np.zeros(len(pairs.folds))
     for kind, fold in sorted(set(zip(pairs.kinds, pairs.folds, strict=True))):
-        train, test = ((pairs.kinds == kind) & side for side in (pairs.folds != fold, pairs.folds == fold))
+        train = (pairs.kinds == kind) & (pairs.folds != fold)
+        test = (pairs.kinds == kind) & (pairs.folds == fold)
         learner = method.learner().fit(features[train], pairs.matching[train])
-        likeness[test] = learner.predict(features[test])
-    return Trial(likeness, lambda: learner.predict(np.tile(method.describe(subjects[0]), (1, 2, 1))))
+        similarities[test] = learner.predict(features[test])
+
+    def one_face() -> object:
+        paired_with_itself = np.tile(method.describe(subjects[0]), (1, 2, 1))
+        return learner.predict(paired_with_itself)
+
+    return Trial(similarities, one_face)
 
 
-def _trial(method: Method, learner: Any, faces: Faces, answers: Floats) -> Trial:
-    subject = next(iter(faces.subjects.values()))
-    return Trial(faces.filled(answers), lambda: learner.predict(method.describe(subject)[None]))
+@cache
+def _features(describe: Callable[[Subject], Floats], faces: FaceSet) -> Floats:
+    """Describe the faces that were found, on all cores. Methods that share their features share this work."""
+    tasks = map(delayed(describe), faces.subjects.values())
+    return np.array(Parallel(n_jobs=-1, batch_size=FACES_PER_TASK)(tasks))
+
+
+def _trial(method: Method, learner: Any, faces: FaceSet, answers_of_found: Floats) -> Trial:
+    answers = np.full((len(faces.samples), *answers_of_found.shape[1:]), np.nan)
+    answers[faces.found] = answers_of_found
+    subject = faces.subjects[faces.found[0]]
+    return Trial(answers, one_face=lambda: learner.predict(method.describe(subject)[None]))
