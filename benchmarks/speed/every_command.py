@@ -96,7 +96,7 @@ def _measure_column(inputs: Inputs, folder: Path) -> dict[str, str]:
             arguments += ["--library", str(inputs.library)]
         return seconds(partial(run, arguments))
 
-    cells = {}
+    cells: dict[str, str] = {}
     with chdir(folder):
         for command in WITHOUT_LIBRARY + QUERIES + CORRECTIONS:
             as_process = _time_command(command, partial(time_once, run=run_kinlens))

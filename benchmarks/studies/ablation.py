@@ -14,8 +14,7 @@ from edge_runtime.faces.ages import median_ages
 from training.data.augment import Augmenter
 from training.data.batches import LabelledBatches
 from training.data.crops import load_corpus
-from training.engine.loop import Batch, Loop
-from training.engine.losses import Losses
+from training.engine.loop import Batch, Loop, Losses
 from training.engine.predict import predict
 from training.network.branch import add_branch, embedding_of, taps
 from training.network.checkpoint import load_network
