@@ -1,7 +1,4 @@
-"""Define the commands of `python -m benchmarks`. Each measures one thing, and saves its results.
-
-The studies are imported by their own commands, because they load TensorFlow.
-"""
+"""Define the commands of `python -m benchmarks`. Each measures one thing, and saves its results."""
 
 from collections.abc import Callable, Mapping
 from functools import wraps
@@ -21,6 +18,7 @@ from benchmarks.report import plots
 from benchmarks.report.results import SHIPPED_MODELS, Rows, load, save
 from benchmarks.speed import ageing as ageing_speed
 from benchmarks.speed import android, commands, devices, every_command, latency, photos, scale, streams
+from benchmarks.studies import ablation, shapes
 from edge_runtime.cli import shell
 from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.inference.tiers import DEFAULT_TIER, TIERS
@@ -198,8 +196,6 @@ def reproduce(task: str, data: Path, cache: Path | None) -> None:
 @run_option
 def train_variants(run: Path) -> None:
     """Train age and gender in several ways, on the run's trunk and data."""
-    from benchmarks.studies import ablation
-
     save("ablation", ablation.measure(Run.finished(run)))
 
 
@@ -208,8 +204,6 @@ def train_variants(run: Path) -> None:
 @peer_option
 def cut_variants(run: Path, peer: Path) -> None:
     """Prune the run's first teacher, or show it fewer pixels."""
-    from benchmarks.studies import shapes
-
     save("shapes", shapes.measure(Run.finished(run), peer))
 
 

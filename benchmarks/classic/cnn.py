@@ -65,7 +65,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return np.array(labels, float)
 
     def _compiled_network(self) -> Any:
-        """Build the untrained network. TensorFlow is imported here, as the other methods need not wait for it."""
+        """Build the network. TensorFlow is imported here, so that the processes that describe faces are spared it."""
         import tf_keras as keras
 
         from benchmarks.peers import architectures

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.peers import savchenko
+from benchmarks.peers.architectures import ARCHITECTURES
 from benchmarks.report.results import Rows
 from benchmarks.speed.networks import NOISE_RANGE, cost, job
 from edge_runtime.arrays import Floats
@@ -17,6 +18,9 @@ from edge_runtime.faces.align import CROP_SIZE
 from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.inference.model import Model
 from edge_runtime.inference.tiers import TIERS
+from export.convert import converter_of, float_file, to_int8
+from export.kernels import with_small_kernels
+from training.network.checkpoint import load_network
 
 CHECKPOINTS = Path(__file__).parents[2] / "training/checkpoints"
 ROUNDS = 100
@@ -76,12 +80,7 @@ def by_model(rows: Rows) -> dict[str, float]:
 
 
 def _convert_all(frozen_graph: Path) -> Iterator[tuple[Variant, bytes]]:
-    """Yield the bytes of each TFLite file. TensorFlow is imported here, as most commands need not wait for it."""
-    from benchmarks.peers.architectures import ARCHITECTURES
-    from export.convert import converter_of, float_file
-    from export.kernels import with_small_kernels
-    from training.network.checkpoint import load_network
-
+    """Yield the bytes of each TFLite file."""
     for tier in TIERS:
         yield Variant(tier, "int8"), ModelSpec.load(tier).path.read_bytes()
         network = with_small_kernels(load_network(CHECKPOINTS / f"{tier}.npz"), _noise(CROP_SIZE, (-1, 1)))
@@ -95,8 +94,6 @@ def _convert_all(frozen_graph: Path) -> Iterator[tuple[Variant, bytes]]:
 
 
 def _both_forms(name: str, make_converter: Callable[[], Any], size: int) -> Iterator[tuple[Variant, bytes]]:
-    from export.convert import to_int8
-
     yield Variant(name, "float"), make_converter().convert()
     yield Variant(name, "int8"), to_int8(make_converter(), _noise(size, NOISE_RANGE))
 
