@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.albums import Filler
+from benchmarks.data.albums import Filler
 from edge_runtime.arrays import unit
 from edge_runtime.inference.manifest import ModelSpec
 from tests.helpers import made_face

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from benchmarks import clips
+from benchmarks.data import clips
 from edge_runtime import FaceAnalyzer, Library, ModelError, PhotoError, organize, stream
 from edge_runtime.faces.cropping import FaceCropper
 from edge_runtime.faces.tracking.live import LiveTracker

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.usual import Recogniser
+from benchmarks.peers.recogniser import Recogniser
 from edge_runtime import KinlensError
 from edge_runtime.arrays import unit
 from tests.helpers import ALBUM, SHARED, needs_shared
