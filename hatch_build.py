@@ -21,7 +21,10 @@ MODELS = {
 
 
 class MediaPipeModels(BuildHookInterface):  # type: ignore[misc]
+    """Puts MediaPipe's model files into the package when it is built."""
+
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        """Fetch the files if they are missing, and check their hashes."""
         folder = Path(self.root, "edge_runtime/models/mediapipe")
         if not (_intact(folder) and (folder / "LICENSE").exists()):
             _fetch(folder)
@@ -34,7 +37,7 @@ def _intact(folder: Path) -> bool:
 
 
 def _fetch(folder: Path) -> None:
-    """The same wheel on every host: only its data is used."""
+    """Take the files from one wheel, which is the same on every host because only its data is used."""
     with tempfile.TemporaryDirectory() as download:
         target = ["--only-binary=:all:", "--python-version=3.11", "--platform=manylinux_2_28_x86_64"]
         pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", download]

@@ -1,7 +1,7 @@
 """Train a network to round as int8 does, with tfmot and with every range seeded from calibration."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, override
 
 import numpy as np
 import tensorflow as tf
@@ -104,14 +104,17 @@ def _simulate_int8(network: keras.Model, ranges: dict[str, Range]) -> keras.Mode
 class ChannelQuantizer(tfmot.quantizers.Quantizer):  # type: ignore[misc]
     """Rounds a kernel as TFLite does, by output channel. tfmot's own gives a depthwise kernel a single scale."""
 
+    @override
     def build(self, *_: Any) -> dict[str, Any]:
         return {}
 
+    @override
     def __call__(self, kernel: tf.Tensor, *_: Any, **__: Any) -> tf.Tensor:
         depthwise = kernel.shape[0] > 1 and kernel.shape[-1] == 1
         step = tf.reduce_max(tf.abs(kernel), axis=(0, 1) if depthwise else (0, 1, 2), keepdims=True) / 127 + 1e-12
         return kernel + tf.stop_gradient(tf.round(kernel / step) * step - kernel)
 
+    @override
     def get_config(self) -> dict[str, Any]:
         return {}
 
@@ -122,24 +125,30 @@ class Int8Config(tfmot.QuantizeConfig):  # type: ignore[misc]
     def __init__(self, output_range: Range | None) -> None:
         self._range = output_range
 
+    @override
     def get_weights_and_quantizers(self, layer: keras.layers.Layer) -> list[tuple[tf.Variable, ChannelQuantizer]]:
         return (
             [(getattr(layer, _kernel_attribute(layer)), ChannelQuantizer())] if isinstance(layer, CONVOLUTIONS) else []
         )
 
+    @override
     def set_quantize_weights(self, layer: keras.layers.Layer, kernels: list[tf.Tensor]) -> None:
         for kernel in kernels:
             setattr(layer, _kernel_attribute(layer), kernel)
 
+    @override
     def get_activations_and_quantizers(self, layer: keras.layers.Layer) -> list[Any]:
         return []
 
+    @override
     def set_quantize_activations(self, layer: keras.layers.Layer, activations: list[Any]) -> None:
         pass  # They are rounded with the layer's output.
 
+    @override
     def get_output_quantizers(self, layer: keras.layers.Layer) -> list[tfmot.quantizers.Quantizer]:
         return [tfmot.quantizers.FixedQuantizer(8, *self._range, narrow_range=False)] if self._range else []
 
+    @override
     def get_config(self) -> dict[str, Any]:
         return {"output_range": self._range}
 

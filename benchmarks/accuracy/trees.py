@@ -12,7 +12,7 @@ from edge_runtime import Face, Library
 from edge_runtime.album.records import MIN_PARENT_CHANCE
 from edge_runtime.faces.align import CROP_SIZE
 from edge_runtime.inference.manifest import ModelSpec
-from export.families import PARENTAL
+from export.families import PARENT_AND_CHILD
 from training.data.datasets import DataSet, Sample
 
 FAMILIES_PER_ALBUM = 6
@@ -26,7 +26,7 @@ def score_trees(data: DataSet, faces: Mapping[Path, Face], spec: ModelSpec, scra
     The albums have no dates, and their people have been put right.
     """
     families = np.random.default_rng(0).permutation(sorted({str(sample.family) for sample in data.samples}))
-    true_links = {frozenset((each.first, each.second)) for each in data.relations if each.kind in PARENTAL}
+    true_links = {frozenset((each.first, each.second)) for each in data.relations if each.kind in PARENT_AND_CHILD}
     link_chances = []
     link_is_true = []
     findable = 0

@@ -33,11 +33,11 @@ def cost(content: bytes) -> Cost:
     parameters = 0
     multiply_adds = 0
     for operator in operators(content):
-        if operator.name in WEIGHTED_OPERATORS:
-            weights = int(np.prod(operator.inputs[1].shape, dtype=int))
+        if operator.name in WEIGHTED_OPERATORS and (kernel := operator.inputs[1]):
+            weights = int(np.prod(kernel.shape, dtype=np.int64))
             output_shape = operator.outputs[0].shape
             biases = int(output_shape[-1])
-            positions = int(np.prod(output_shape[:-1], dtype=int))  # Each weight is used once at each of them.
+            positions = int(np.prod(output_shape[:-1], dtype=np.int64))  # Each weight is used once at each of them.
             parameters += weights + biases
             multiply_adds += weights * positions
     return Cost(parameters, multiply_adds)

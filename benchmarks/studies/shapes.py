@@ -17,7 +17,8 @@ from training.data.crops import load_corpus
 from training.data.pairs import same_person_pairs
 from training.engine.predict import predict
 from training.network.prune import prune
-from training.network.trunk import read_onnx, wire, with_relu, with_view
+from training.network.reshape import with_view
+from training.network.trunk import read_onnx, wire, with_relu
 from training.recipe import Run
 
 

@@ -13,7 +13,7 @@ COLOR_SPACE_RGB = 1
 FEATURE_PROPERTIES = 1
 IMAGE_PROPERTIES = 2
 NORMALIZATION_OPTIONS = 1
-# The description of each output, by its name without the number of a stride.
+# The description of each output, by its name without the number of a stride. One of your own may have none.
 OUTPUT_DESCRIPTIONS = {
     "age": "Logits of the ages 0 to 100.",
     "gender": "A logit, positive for male.",
@@ -91,7 +91,7 @@ def _metadata(spec: ModelSpec) -> bytes:
     outputs = [
         table(
             name=name,
-            description=OUTPUT_DESCRIPTIONS[name.rstrip("0123456789")],
+            description=OUTPUT_DESCRIPTIONS.get(name.rstrip("0123456789")),
             dimension_names=None,
             content=table(properties_type=FEATURE_PROPERTIES, properties=table()),
         )

@@ -76,6 +76,7 @@ class LabelledBatches:
         return bool(self._cumulative_chances[-1])
 
     def __call__(self, rng: np.random.Generator, size: int) -> LabelledBatch:
+        """Draw `size` faces, the paired ones first."""
         paired = self._pairs(rng, max(int(size * PAIRED / 2), 1)) if self._people else []
         others = np.searchsorted(self._cumulative_chances, rng.uniform(0, self._cumulative_chances[-1], size))
         places = [*paired, *others][:size]

@@ -44,6 +44,7 @@ class ViewBatches:
         self._thumbnails = np.array([_thumbnail(crop.pixels) for crop in self._faces])
 
     def __call__(self, rng: np.random.Generator, size: int) -> Views:
+        """Draw `size` crops, each in both views."""
         views = [self._views(rng) for _ in range(size)]
         clear, hard, human = zip(*views, strict=True)
         return Views(np.stack(clear), np.stack(hard), np.array(human, np.float32))

@@ -33,7 +33,7 @@ class Loop:
     """
 
     def __init__(self, run: Run, stage: str, trained: list[tf.Variable], trunk: Sequence[tf.Variable] = ()) -> None:
-        """The `trunk` is already trained, and moves at the share of the rate that the schedule gives it."""
+        """Prepare the stage. The `trunk` is already trained, so it moves at the schedule's share of the rate."""
         self._checkpoint = run.checkpoint(stage)
         self._schedule = run.recipe.stage(stage)
         self._seed = run.recipe.seed

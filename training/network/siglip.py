@@ -6,7 +6,7 @@ It is forty times the work of our network, and only ever teaches.
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, override
 
 import numpy as np
 import tensorflow as tf
@@ -91,12 +91,15 @@ def _resampling(old_count: int, new_count: int) -> Floats:
 class Positions(keras.layers.Layer):  # type: ignore[misc]
     """Add to each token a learnt vector that tells where its patch lies."""
 
+    @override
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name, "dtype": self.dtype}
 
+    @override
     def build(self, shape: tf.TensorShape) -> None:
         self.positions = self.add_weight("positions", shape[1:])
 
+    @override
     def call(self, tokens: tf.Tensor) -> tf.Tensor:
         return tokens + self.positions
 
@@ -104,6 +107,7 @@ class Positions(keras.layers.Layer):  # type: ignore[misc]
 class Attention(keras.layers.Layer):  # type: ignore[misc]
     """Multi-head self-attention, given each token's queries, keys and values side by side."""
 
+    @override
     def call(self, projected: tf.Tensor) -> tf.Tensor:
         _, token_count, total_width = projected.shape
         width = total_width // 3
@@ -117,5 +121,6 @@ class Attention(keras.layers.Layer):  # type: ignore[misc]
 class TanhGelu(keras.layers.Layer):  # type: ignore[misc]
     """The approximation of GELU that SigLIP was trained with."""
 
+    @override
     def call(self, x: tf.Tensor) -> tf.Tensor:
         return tf.cast(tf.nn.gelu(tf.cast(x, tf.float32), approximate=True), x.dtype)

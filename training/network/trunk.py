@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, override
 
 import numpy as np
 import tensorflow as tf
@@ -116,12 +116,15 @@ def _layer(step: Step) -> keras.layers.Layer:
 class Leaky(keras.layers.Layer):  # type: ignore[misc]
     """PReLU with slopes that are not trained, compiled to one pass over memory."""
 
+    @override
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name, "dtype": self.dtype}
 
+    @override
     def build(self, shape: tf.TensorShape) -> None:
         self.slopes = self.add_weight("slopes", shape[-1:], trainable=False, experimental_autocast=False)
 
+    @override
     def call(self, x: tf.Tensor) -> tf.Tensor:
         slopes = tf.cast(self.slopes, x.dtype)
 

@@ -77,7 +77,8 @@ def ranked_clear_faces(atlas: Atlas, pictures: Pixels, age: float) -> Indices:
     is_clear = (glasses == 0) & (colour > MIN_COLOUR) & (grain < MAX_GRAIN_RANK) & (lettering < MAX_LETTERING_RANK)
     clear = np.flatnonzero(is_clear)
     merits = sharpness + roughness * np.interp(age, ROUGHNESS_AGES, ROUGHNESS_WEIGHTS)
-    return clear[np.argsort(-merits[clear])]
+    ranked: Indices = clear[np.argsort(-merits[clear])]
+    return ranked
 
 
 def _measure(atlas: Atlas, picture: Pixels) -> Marks:

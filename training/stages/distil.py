@@ -37,6 +37,7 @@ class Imitation:
         self._slopes = [(layer.slopes, layer.slopes.numpy()) for layer in student.layers if isinstance(layer, Leaky)]
 
     def __call__(self, progress: tf.Tensor, pixels: tf.Tensor, human: tf.Tensor, wanted: Outputs) -> Losses:
+        """Compare the student's answers to these bytes with the mentor's, which are `wanted`."""
         for variable, whole in self._slopes:
             variable.assign(whole * tf.maximum(1 - progress / FADE, 0))
         found = self._student(normalised(pixels))

@@ -56,6 +56,7 @@ class RecogniserEnsemble:
         self._maps = {name: fit_map(name, train, held_out, corpus.relations, run.recipe.seed) for name in OUTPUTS}
 
     def __call__(self, faces: tf.Tensor) -> Outputs:
+        """Return `identity` and `kinship` for these normalised faces."""
         features = [
             network(faces)["features"][:, 0, 0] * scale
             for network, scale in zip(self._networks, self._scales, strict=True)

@@ -64,6 +64,7 @@ class LinearMap(NamedTuple):
     bias: Floats
 
     def __call__(self, features: Floats) -> Floats:
+        """Map each row of features."""
         return features @ self.kernel + self.bias
 
 
