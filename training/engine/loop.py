@@ -86,7 +86,8 @@ class Loop:
                 every = losses(progress, *batch)
                 parts = {part: loss for part, loss in every.items() if self._schedule.weights.get(part) != 0}
                 total = tf.add_n([loss * self._weights.get(part, 1.0) for part, loss in parts.items()])
-            return tape.gradient(total, optimizer.variables), parts
+            # The layers of an output that this stage has no loss for stay as they are.
+            return tape.gradient(total, optimizer.variables, unconnected_gradients="zero"), parts
 
         def step(*batch: tf.Tensor) -> Losses:
             progress = (optimizer.steps + 1) / self._steps

@@ -45,13 +45,21 @@ def imitation(found: Outputs, wanted: Outputs) -> dict[str, tf.Tensor]:
     }
     ages = tf.nn.softmax(wanted["age"])
     log_ages = tf.nn.log_softmax(wanted["age"])
-    entropy = partial(tf.nn.sigmoid_cross_entropy_with_logits, tf.sigmoid(wanted["gender"]))
     cumulative_error = _cumulative(found["age"]) - _cumulative(wanted["age"])
-    return embeddings | {
+    losses = embeddings | {
         "age": 0.2 * tf.reduce_mean(tf.reduce_sum(ages * (log_ages - tf.nn.log_softmax(found["age"])), axis=1)),
         "ordinal": 0.05 * tf.reduce_mean(tf.reduce_sum(cumulative_error**2, axis=1)),
-        "gender": 0.3 * tf.reduce_mean(entropy(found["gender"]) - entropy(wanted["gender"])),
     }
+    for name in ("gender", "human"):
+        if name in wanted:
+            losses[name] = 0.3 * tf.reduce_mean(binary_divergence(found[name], wanted[name]))
+    return losses
+
+
+def binary_divergence(found: tf.Tensor, wanted: tf.Tensor) -> tf.Tensor:
+    """Return the Kullback-Leibler divergence of each chance from the one that is wanted. Both are given as logits."""
+    entropy = partial(tf.nn.sigmoid_cross_entropy_with_logits, tf.sigmoid(wanted))
+    return entropy(found) - entropy(wanted)
 
 
 def age_losses(logits: tf.Tensor, bounds: tf.Tensor) -> dict[str, tf.Tensor]:

@@ -14,7 +14,7 @@ from edge_runtime.faces.detectors.group_network import STRIDES, anchors, decode
 from edge_runtime.inference.manifest import normalise
 from training.data.scenes import SCENE, VIEW, Scene, Scenes
 from training.engine.loop import Batch, Loop, Losses
-from training.engine.losses import Outputs
+from training.engine.losses import Outputs, binary_divergence
 from training.network.equalise import equalise
 from training.network.yunet import read_yunet
 from training.recipe import Run
@@ -115,11 +115,9 @@ def imitation(found: Outputs, wanted: Outputs) -> Losses:
 
 def _losses(found: Cells, wanted: Cells) -> Losses:
     """Away from faces, only the presence matters."""
-    targets = tf.sigmoid(wanted.logits)
-    presence = targets[..., PRESENCE]
+    presence = tf.sigmoid(wanted.logits[..., PRESENCE])
     face_cells = tf.reduce_sum(presence) + 1
-    entropy = tf.nn.sigmoid_cross_entropy_with_logits
-    divergence = entropy(targets, found.logits) - entropy(targets, wanted.logits)
+    divergence = binary_divergence(found.logits, wanted.logits)
     geometry_errors = tf.reduce_mean(tf.abs(found.geometry - wanted.geometry), axis=-1)
     return {
         "score": tf.reduce_sum(divergence[..., PRESENCE] + presence * divergence[..., QUALITY]) / face_cells,
