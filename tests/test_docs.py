@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from benchmarks.results import with_tables
+from benchmarks.report.results import with_tables
 from edge_runtime.cli.main import kinlens as cli
 from tests.helpers import ROOT
 

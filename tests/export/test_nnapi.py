@@ -5,7 +5,8 @@ from ai_edge_litert import schema_py_generated as schema
 from edge_runtime.device.metadata import for_apps
 from edge_runtime.inference.manifest import ModelSpec
 from export.checks import ExportError, check_int8
-from export.nnapi import NAMES, least_level, obstacles
+from export.nnapi import least_level, obstacles
+from export.operators import OPERATOR_NAMES
 
 
 def altered(kind, change):
@@ -13,7 +14,7 @@ def altered(kind, change):
     model = schema.ModelT.InitFromPackedBuf(bytearray(ModelSpec.load("fast").path.read_bytes()))
     graph = model.subgraphs[0]
     operator = next(
-        each for each in graph.operators if NAMES[model.operatorCodes[each.opcodeIndex].builtinCode] == kind
+        each for each in graph.operators if OPERATOR_NAMES[model.operatorCodes[each.opcodeIndex].builtinCode] == kind
     )
     change(
         model.operatorCodes[operator.opcodeIndex],

@@ -12,6 +12,8 @@ from edge_runtime.faces.detectors.group_network import GroupNetwork, anchors, de
 from edge_runtime.inference.manifest import MODELS, ModelSpec, normalise
 from edge_runtime.inference.model import NamedModel
 from export.checks import ExportError, check_int8
+from export.kernels import MAX_DEPTHWISE_TAPS
+from export.operators import operators
 from export.pipeline import export
 from tests.helpers import example
 from tests.synthetic import drawn_face, drawn_folder, drawn_wall, tiny_recogniser, tiny_yunet
@@ -95,6 +97,8 @@ def test_training_carries_on_from_the_shipped_checkpoint(tmp_path):
 def test_shipped_models_are_fit_and_match_their_checkpoints(name):
     content, spec = (MODELS / f"{name}.tflite").read_bytes(), ModelSpec.load(name)
     check_int8(content)
+    kernels = [each.inputs[1].shape for each in operators(content) if each.name == "DEPTHWISE_CONV_2D"]
+    assert max(height * width for _, height, width, _ in kernels) <= MAX_DEPTHWISE_TAPS
     assert len(content) <= (1.8e6 if name == "fast" else 4.5e6)
     pixels = np.asarray(example("collins").resize(spec.input["shape"][1:3], box=(160, 50, 290, 180)))
     wanted = load_network(CHECKPOINTS / f"{name}.npz")(normalise(pixels)[None])
