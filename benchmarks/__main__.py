@@ -9,7 +9,7 @@ from typing import Any
 import click
 import cv2
 
-from benchmarks.accuracy import ageing, detection, families, grouping, suite
+from benchmarks.accuracy import ageing, detection, families, grouping, suite, things
 from benchmarks.classic import age_table, kinship_table
 from benchmarks.peers import savchenko
 from benchmarks.peers.contestants import Contestants
@@ -178,6 +178,16 @@ def find_faces(data: Path, yunet: Path) -> None:
     """Score the detectors on the WIDER FACE validation photos, upright and turned."""
     save("detection", detection.measure(data, yunet))
     save("turned", detection.measure_turned(data))
+
+
+@main.command("things")
+@data_option
+@cache_option
+def tell_people_from_things(data: Path, cache: Path | None) -> None:
+    """Count the pets and things that are taken for people, and the real faces that are turned away."""
+    contestants = Contestants(EVERY_TIER, cache=cache)
+    save("things", things.measure_things(data, contestants))
+    save("lost_faces", things.measure_lost_faces(data, contestants))
 
 
 @main.command("classic")

@@ -22,6 +22,9 @@ from training.metrics import grouping_score
 from training.recipe import Run
 
 GROUPING_THRESHOLDS = np.arange(0.16, 0.71, 0.02)  # The best of these cosines is chosen.
+# At most this share of the held-out faces may be taken for no human face, though some are the detector's mistakes.
+MAX_FACES_LOST = 0.002
+MIN_FACES_FOR_HUMAN = 1000
 # This has one value from each part of the calibration. A model that lacks any takes the rest from the default model.
 CALIBRATED = {"age_below", "gender_slope", "same_person_slope", "related_slope", "tree_weights"}
 
@@ -93,6 +96,8 @@ class FaceSubject:
         """Fit each part of the calibration for which there are labels enough."""
         norms = np.linalg.norm(answers["identity"][: len(self._samples)], axis=1)
         fitted = {"identity_norm": np.median(norms)} | self._fit_age_and_gender(answers)
+        if "human" in answers and len(answers["human"]) >= MIN_FACES_FOR_HUMAN:
+            fitted["human_threshold"] = min(np.quantile(answers["human"], MAX_FACES_LOST), 0)
         if "kinship" in self._pairs:
             fitted |= self._fit_kinship(answers)
         if "identity" in self._pairs:

@@ -13,6 +13,7 @@ from training.network.equalise import equalise
 from training.recipe import CHECKPOINTS, Run
 from training.stages.detector import train_detector
 from training.stages.distil import distil
+from training.stages.human import learn_human
 from training.stages.mentors import prepare_mentor
 from training.stages.projections import fit_projections
 from training.stages.student import PROBES, build_student
@@ -49,5 +50,8 @@ def _train_faces(run: Run) -> keras.Model:
             network = tune(network, corpus, augment, run, stage)
     if "distil" in recipe.schedules:
         network = fit_projections(network, corpus, recipe.seed)
+    if "human" in recipe.schedules:
+        network = learn_human(network, corpus, augment, run)
+    if recipe.schedules.keys() & {"distil", "human"}:
         equalise(network, augment.unlabelled(np.random.default_rng(recipe.seed), EQUALISING_FACES))
     return network

@@ -16,7 +16,7 @@ from training.data.batches import LabelledBatches
 from training.data.crops import load_corpus
 from training.engine.loop import Batch, Loop, Losses
 from training.engine.predict import predict
-from training.network.branch import add_branch, embedding_of, taps
+from training.network.branch import add_branch, taps, trunk_tensors
 from training.network.checkpoint import load_network
 from training.recipe import Run, Schedule
 from training.stages.tune import label_losses, with_features
@@ -54,7 +54,7 @@ def measure(run: Run) -> Rows:
     network = load_network(run.network)
 
     # The trunk is frozen, so it describes the faces once for all the variants.
-    trunk_taps = taps(_tensors(network))
+    trunk_taps = taps(trunk_tensors(network))
     trunk = keras.Model(network.input, {str(place): tensor for place, tensor in enumerate(trunk_taps)})
     columns = _training_columns(trunk, LabelledBatches(corpus, augment), rng)
     crops = [crop for crop in corpus.held_out if crop.sample.age is not None]
@@ -79,11 +79,6 @@ def measure(run: Run) -> Rows:
     return rows
 
 
-def _tensors(network: keras.Model) -> dict[str, tf.Tensor]:
-    """Return a finished network's tensors under the names that the branch looks for."""
-    return {layer.name: layer.output for layer in network.layers} | {"embedding": embedding_of(network)}
-
-
 def _training_columns(trunk: keras.Model, batches: LabelledBatches, rng: np.random.Generator) -> list[Floats]:
     """Return arrays with a row for each augmented face: the features at each tap, the age bounds and the gender."""
     drawn = []
@@ -103,7 +98,7 @@ def _run_of(variant: Variant, run: Run, folder: str) -> Run:
 def _train_branch(run: Run, network: keras.Model, augment: Augmenter, columns: list[Floats]) -> keras.Model:
     """Train a new branch, and return it as a model whose inputs are the taps that it reads."""
     scales = run.recipe.scales
-    tensors = _tensors(network)
+    tensors = trunk_tensors(network)
     keras.utils.set_random_seed(run.recipe.seed)
     outputs = add_branch(tensors, augment.unlabelled(np.random.default_rng(0), INITIALISING_FACES), run.recipe)
     branch = keras.Model(taps(tensors)[-scales:], with_features(keras.Model(network.input, outputs)).output)

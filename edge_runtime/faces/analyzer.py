@@ -55,8 +55,8 @@ class FaceAnalyzer:
             faces = appearances((time, self.analyze(frame)) for time, frame in frames)
         else:
             picture = source if isinstance(source, Picture) else Picture(np.asarray(source))
-            faces = [self.describe(face.pixels, face.detection) for face in self.cropper.crop(picture)]
-            faces.sort(key=lambda face: face.box)
+            described = (self.describe(face.pixels, face.detection) for face in self.cropper.crop(picture))
+            faces = sorted((face for face in described if face.is_human), key=lambda face: face.box)
 
         if not (faces and isinstance(source, Photo | Video)):
             unnamed_picture = object()
@@ -103,6 +103,8 @@ class FaceAnalyzer:
             kinship=unit(outputs["kinship"]),
             quality=face_quality(crop, found.keypoints, relative_norm),
             crop=crop,
+            # A model that was trained with nothing but faces has no such output, and believes the detector.
+            is_human="human" not in outputs or bool(outputs["human"][0] >= calibration.human_threshold),
         )
 
     def compare(self, a: Someone, b: Someone) -> Comparison:

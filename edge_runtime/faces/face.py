@@ -28,6 +28,7 @@ class Face:
     taken: str | None = None  # The ISO date of that photo or video.
     time: float | None = None  # In a video, the second that `box` belongs to.
     span: tuple[float, float] | None = None  # In a video, the first and the last second in which it was seen.
+    is_human: bool = True  # Only `FaceAnalyzer.describe` gives a face for which it is false, such as a dog's.
 
     @property
     def gender(self) -> Gender:

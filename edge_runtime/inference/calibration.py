@@ -49,6 +49,7 @@ class Calibration(KinshipCalibration):
     grouping_threshold: float  # The identity cosine from which two groups of faces are one person.
     tree_weights: TreeWeights
     same_person_prior: float = 0.5  # The prior that the threshold includes. It is even if a manifest gives none.
+    human_threshold: float = 0  # Below this logit of the output `human`, a crop is no human face.
 
     @classmethod
     def from_json(cls, numbers: Mapping[str, Any]) -> "Calibration":

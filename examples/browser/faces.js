@@ -28,6 +28,7 @@ export async function loadAnalyzer(bundle, tier = "fast", reach = "full") {
       const landmarks = await refine(mesh, picture, face);
       const answers = await network(cut(picture, fit(landmarks, TEMPLATE), 112));
       const named = Object.fromEntries(Object.keys(outputs).map((name) => [name, answers[name]]));
+      if (named.human?.[0] < calibration.human_threshold) continue;
       faces.push({ ...face, landmarks, ...describe(named, calibration) });
     }
     return faces.sort((a, b) => a.box[0] - b.box[0]);

@@ -28,7 +28,7 @@ from training.train import train
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     schedules = {"mentor": Schedule(150, 32, 2e-2, 0.2), "distil": Schedule(200, 16, 2e-2, 0.5)}
-    schedules |= {"tune": Schedule(5, 16, 1e-4, 0.2), "qat": Schedule(10, 16, 2e-4)}
+    schedules |= {"tune": Schedule(5, 16, 1e-4, 0.2), "human": Schedule(40, 16, 2e-2), "qat": Schedule(10, 16, 2e-4)}
     recipe = replace(Recipe.load("own"), name="tiny", schedules=schedules, cost=0.99, crop=104, size=96, branch=32)
     data = drawn_folder(tmp_path_factory.mktemp("faces"))
     (data / "Houses").mkdir()
@@ -90,6 +90,7 @@ def test_training_carries_on_from_the_shipped_checkpoint(tmp_path):
     faces = normalise(np.stack([drawn_face(rng, 50, male, rng.normal(128, 32, (4, 4, 3))) for male in (0, 1) * 8]))
     before, after = (load_network(path)(faces) for path in (CHECKPOINTS / "default.npz", run.network))
     assert np.array_equal(before["identity"], after["identity"])
+    assert np.array_equal(before["human"], after["human"])
     assert np.mean(after["gender"][1::2]) > np.mean(after["gender"][::2]) + 1
 
 

@@ -31,6 +31,7 @@ class Crop:
 
     pixels: Pixels  # 112 x 112 x 4. Alpha is 0 where the crop reaches beyond its photo.
     sample: Sample
+    is_detected: bool = True  # It is false for a part of a faceless photo that was cut at random.
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,12 @@ def _cached_crops(samples: list[Sample], cache: Path) -> list[Crop]:
         if missed := sum(not cut for cut in cuts):
             print(f"no face in {missed} of {len(samples)} photos", file=sys.stderr)
     pixels = np.asarray(np.load(pixels_file, mmap_mode="r"))
-    return [Crop(crop, samples[owner]) for crop, owner in zip(pixels, np.load(owners_file), strict=True)]
+    owners = np.load(owners_file)
+    is_last_of_photo = np.append(owners[1:] != owners[:-1], True)
+    return [
+        Crop(crop, samples[owner], is_detected=not (is_last and samples[owner].framing == "faceless"))
+        for crop, owner, is_last in zip(pixels, owners, is_last_of_photo, strict=True)
+    ]
 
 
 def _cut(cropper: FaceCropper, sample: Sample) -> list[Pixels]:
@@ -107,7 +113,7 @@ def _cut(cropper: FaceCropper, sample: Sample) -> list[Pixels]:
         elif sample.framing == "scene":
             faces = [face for face in faces if face.size >= SMALLEST_SCENE_FACE]
         matrices = [similarity(face.keypoints, TEMPLATE) for face in faces]
-        if sample.framing == "faceless":  # The detector's mistakes are few, so any part of the photo joins them.
+        if sample.framing == "faceless":  # The detector's mistakes are few, so any part of the photo comes last.
             matrices.append(_random_window(pixels))
     inside = np.full(pixels.shape[:2], 255, np.uint8)
     square = (CROP_SIZE, CROP_SIZE)

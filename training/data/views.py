@@ -16,7 +16,6 @@ from training.data.batches import age_bounds_of, draw_chances
 from training.data.crops import Corpus
 
 AGELESS = 0.27  # This share of the faces comes from the data sets that have no ages.
-NON_FACES = 0.03  # Things are easy to tell from faces, so they need only this share of a batch.
 BLENDED = 0.5  # A blend of two faces is a person never seen before, of whom there is no end.
 BLEND_CANDIDATES = 24  # A face is blended with the nearest of this many in pose and light, which leaves few ghosts.
 RESHAPED = 0.4  # This share gets other proportions, which makes another new person.
@@ -28,50 +27,43 @@ class Views(NamedTuple):
 
     clear: Pixels  # n x 112 x 112 x 3
     hard: Pixels
-    human: Floats  # 1 for a face, 0 for anything else, and NaN where only the detector says that it is a face.
 
 
 class ViewBatches:
-    """Draws batches of real faces, invented ones, and a few things that are not faces."""
+    """Draws batches of real faces and invented ones."""
 
     def __init__(self, corpus: Corpus, augment: Augmenter) -> None:
         # The mentors would describe the mask on a face that really wears one.
         self._faces = [crop for crop in corpus.train if not crop.sample.masked]
-        self._non_faces = [crop for crop in corpus.non_faces if not crop.sample.held_out]
         self._augment = augment
         age_bounds = age_bounds_of([crop.sample for crop in self._faces])
         self._cumulative_chances = np.cumsum(draw_chances(age_bounds, np.ones(len(age_bounds), bool), AGELESS))
         self._thumbnails = np.array([_thumbnail(crop.pixels) for crop in self._faces])
 
     def __call__(self, rng: np.random.Generator, size: int) -> Views:
-        """Draw `size` crops, each in both views."""
+        """Draw `size` faces, each in both views."""
         views = [self._views(rng) for _ in range(size)]
-        clear, hard, human = zip(*views, strict=True)
-        return Views(np.stack(clear), np.stack(hard), np.array(human, np.float32))
+        clear, hard = zip(*views, strict=True)
+        return Views(np.stack(clear), np.stack(hard))
 
-    def _views(self, rng: np.random.Generator) -> tuple[Pixels, Pixels, float]:
-        if self._non_faces and rng.random() < NON_FACES:
-            pixels = self._augment.framed(self._non_faces[rng.integers(len(self._non_faces))], rng)
-            human = 0.0
-        else:
-            pixels, human = self._face(rng)
+    def _views(self, rng: np.random.Generator) -> tuple[Pixels, Pixels]:
+        pixels = self._face(rng)
         jitter = draw_jitter(rng)
         clear = moved(pixels, jitter)
         covered = self._augment.occlude(pixels, rng)
-        return clear, photographed(clear if covered is pixels else moved(covered, jitter), rng), human
+        return clear, photographed(clear if covered is pixels else moved(covered, jitter), rng)
 
-    def _face(self, rng: np.random.Generator) -> tuple[Pixels, float]:
-        """Return a real or an invented face, and its value for `Views.human`."""
+    def _face(self, rng: np.random.Generator) -> Pixels:
+        """Return a real or an invented face."""
         chances = rng.uniform(0, self._cumulative_chances[-1], 1 + BLEND_CANDIDATES)
         place, *candidates = np.searchsorted(self._cumulative_chances, chances)
-        crop = self._faces[place]
-        pixels = self._augment.framed(crop, rng)
+        pixels = self._augment.framed(self._faces[place], rng)
         if rng.random() < BLENDED:
             nearest = candidates[np.argmax(self._thumbnails[candidates] @ self._thumbnails[place])]
             pixels = blend(pixels, self._augment.framed(self._faces[nearest], rng), rng)
         if rng.random() < RESHAPED:
             pixels = reshaped(pixels, rng)
-        return pixels, np.nan if crop.sample.framing == "scene" else 1.0
+        return pixels
 
 
 def reshaped(pixels: Pixels, rng: np.random.Generator) -> Pixels:

@@ -15,7 +15,8 @@ FAR = 0.25  # That of two faces from different groups should be under this.
 BELL_YEARS = 0.6
 BELL_SHARE = 0.04
 GENDER_SMOOTHING = 0.01  # About this share of the labels is wrong.
-OWNERS_AMONG_THINGS = 0.003  # About this share of the crops from photos of pets and things shows a person.
+OWNERS_AMONG_THINGS = 0.01  # About this share of the crops from photos of pets and things shows a person.
+MISTAKES_AMONG_FACES = 0.002  # About this share of the faces is the detector's mistake.
 EMBEDDING_SHARES = {"identity": 1, "kinship": 0.3}  # Identity holds most of what kinship needs.
 # The other bare factors below balance the losses, so that a recipe's weights can be near one.
 
@@ -51,7 +52,7 @@ def imitation(found: Outputs, wanted: Outputs) -> dict[str, tf.Tensor]:
         "ordinal": 0.05 * tf.reduce_mean(tf.reduce_sum(cumulative_error**2, axis=1)),
     }
     for name in ("gender", "human"):
-        if name in wanted:
+        if name in found and name in wanted:
             losses[name] = 0.3 * tf.reduce_mean(binary_divergence(found[name], wanted[name]))
     return losses
 
@@ -129,11 +130,11 @@ def gender_loss(logits: tf.Tensor, males: tf.Tensor) -> tf.Tensor:
 
 def human_loss(logits: tf.Tensor, human: tf.Tensor) -> tf.Tensor:
     """Judge whether each crop is a human face. Some photos of pets show their owners, so no one error costs much."""
-    chance_of_label = tf.sigmoid(logits * (2 * _known(human) - 1))
-    forgiven = tf.where(human == 0, OWNERS_AMONG_THINGS, 1e-4)
+    chance_of_label = tf.sigmoid(logits * (2 * human - 1))
+    forgiven = tf.where(human == 0, OWNERS_AMONG_THINGS, MISTAKES_AMONG_FACES)
     # The small cost of a large logit keeps it within what int8 can tell apart.
     losses = -tf.math.log(forgiven + (1 - forgiven) * chance_of_label) + 1e-4 * logits**2
-    return 0.5 * _mean_where_known(losses, human)
+    return tf.reduce_mean(losses)
 
 
 def _known(labels: tf.Tensor) -> tf.Tensor:

@@ -5,7 +5,6 @@ A recogniser learns to ignore age, so the branch also reads the middle of the tr
 
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 import tf_keras as keras
 
@@ -16,7 +15,6 @@ from training.engine.losses import Outputs
 from training.recipe import Recipe
 
 BRANCH_OUTPUTS = {"age": OLDEST + 1, "gender": 1}  # These are logits: one for each year, and one for male.
-HUMAN_WIDTH = 32  # The channels of the hidden layer before the `human` output.
 
 
 def taps(trunk: dict[str, tf.Tensor]) -> list[tf.Tensor]:
@@ -46,8 +44,7 @@ def add_branch(trunk: dict[str, tf.Tensor], probes: Floats, recipe: Recipe) -> O
 
     def depthwise(x: tf.Tensor, name: str, size: int = 3, **options: Any) -> tf.Tensor:
         options = {"padding": "same", "activation": "relu"} | options
-        # The kernel starts near an average of its window.
-        start = keras.initializers.RandomNormal(1 / size**2, 1 / size if size == 3 else 0.5 / size**2)
+        start = averaging_kernel(size)
         return keras.layers.DepthwiseConv2D(size, depthwise_initializer=start, name=f"branch_{name}", **options)(x)
 
     def add(name: str, *parts: tf.Tensor) -> tf.Tensor:
@@ -63,11 +60,16 @@ def add_branch(trunk: dict[str, tf.Tensor], probes: Floats, recipe: Recipe) -> O
         x = depthwise(conv(x, "widen", 3 * width), "pool", x.shape[1], padding="valid", activation=None)
         features = add("both", conv(x, "pooled", 2 * width, None), features)
     x = conv(keras.layers.ReLU(name="branch_relu")(features), "hidden", 2 * width)
-    _standardise(entries, trunk["face"], probes)
+    standardise(entries, trunk["face"], probes)
     return {name: keras.layers.Flatten(name=name)(conv(x, name, size, None)) for name, size in BRANCH_OUTPUTS.items()}
 
 
-def _standardise(layers: list[keras.layers.Conv2D], face: tf.Tensor, probes: Floats) -> None:
+def averaging_kernel(size: int) -> keras.initializers.Initializer:
+    """Return the start of a depthwise kernel: an average of its window, with more noise in a small one."""
+    return keras.initializers.RandomNormal(1 / size**2, 1 / size if size == 3 else 0.5 / size**2)
+
+
+def standardise(layers: list[keras.layers.Conv2D], face: tf.Tensor, probes: Floats) -> None:
     """Scale and shift these 1 x 1 convolutions so that their outputs start with a mean of 0 and a variance of 1."""
     seen = keras.Model(face, {layer.name: layer.input for layer in layers})(probes)
     for layer in layers:
@@ -77,20 +79,14 @@ def _standardise(layers: list[keras.layers.Conv2D], face: tf.Tensor, probes: Flo
         layer.set_weights([kernel, -samples.mean(axis=0) @ kernel[0, 0]])
 
 
-def add_human_output(embedding: tf.Tensor, features: Floats) -> tf.Tensor:
-    """Return the logit that the crop shows a human face. `features` are some values of the embedding.
-
-    It reads the trunk, so it still holds after the branch alone has learnt from a user's photos.
-    """
-    start = keras.initializers.RandomNormal(0, 1 / np.linalg.norm(features, axis=1).mean())
-    hidden = keras.layers.Conv2D(HUMAN_WIDTH, 1, activation="relu", kernel_initializer=start, name="human_hidden")
-    logit = keras.layers.Conv2D(1, 1, name="human_logit")
-    return keras.layers.Flatten(name="human")(logit(hidden(embedding)))
-
-
 def embedding_of(network: keras.Model) -> tf.Tensor:
     """Return the end of the trunk, n x 1 x 1 x channels, which the branch and the projections read."""
     return network.get_layer("branch_embedding").input
+
+
+def trunk_tensors(network: keras.Model) -> dict[str, tf.Tensor]:
+    """Return a finished network's tensors by name, as `wire` gives those of a new trunk."""
+    return {layer.name: layer.output for layer in network.layers} | {"embedding": embedding_of(network)}
 
 
 def split_weights(network: keras.Model) -> tuple[list[tf.Variable], list[tf.Variable]]:

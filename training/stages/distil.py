@@ -5,7 +5,7 @@ import tf_keras as keras
 
 from training.data.views import ViewBatches, Views
 from training.engine.loop import Loop, Losses
-from training.engine.losses import Outputs, human_loss, imitation
+from training.engine.losses import Outputs, imitation
 from training.engine.precision import normalised, trained_as_copy
 from training.network.branch import split_weights
 from training.network.trunk import Leaky, with_relu
@@ -23,7 +23,7 @@ def distil(student: keras.Model, mentor: Mentor, batches: ViewBatches, run: Run)
         def losses(progress: tf.Tensor, *columns: tf.Tensor) -> Losses:
             views = Views(*columns)
             wanted = tf.nest.map_structure(tf.stop_gradient, mentor(normalised(views.clear)))
-            return imitate(progress, views.hard, views.human, wanted)
+            return imitate(progress, views.hard, wanted)
 
         Loop(run, "distil", *split_weights(model)).run(batches, losses)
     return with_relu(student)
@@ -36,15 +36,8 @@ class Imitation:
         self._student = student
         self._slopes = [(layer.slopes, layer.slopes.numpy()) for layer in student.layers if isinstance(layer, Leaky)]
 
-    def __call__(self, progress: tf.Tensor, pixels: tf.Tensor, human: tf.Tensor, wanted: Outputs) -> Losses:
+    def __call__(self, progress: tf.Tensor, pixels: tf.Tensor, wanted: Outputs) -> Losses:
         """Compare the student's answers to these bytes with the mentor's, which are `wanted`."""
         for variable, whole in self._slopes:
             variable.assign(whole * tf.maximum(1 - progress / FADE, 0))
-        found = self._student(normalised(pixels))
-        # What is not a face has no age or identity to get right.
-        is_face = tf.not_equal(human, 0)[:, None]
-        judged = {name: tf.where(is_face, found[name], wanted[name]) for name in wanted}
-        losses = imitation(judged, wanted)
-        if "human" in found:
-            losses["human"] = human_loss(found["human"][:, 0], human)
-        return losses
+        return imitation(self._student(normalised(pixels)), wanted)

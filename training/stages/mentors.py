@@ -1,4 +1,4 @@
-"""The mentors that a student imitates: together they give every output of the face network but `human`."""
+"""The mentors that a student imitates: together they give age, gender, identity and kinship."""
 
 import hashlib
 from collections.abc import Callable

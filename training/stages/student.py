@@ -5,13 +5,14 @@ import tensorflow as tf
 import tf_keras as keras
 
 from edge_runtime.arrays import Floats
-from training.network.branch import add_branch, add_human_output, embedding_of
+from training.network.branch import add_branch, embedding_of
 from training.network.checkpoint import load_network
 from training.network.prune import prune
 from training.network.rectify import rectify
 from training.network.reshape import with_late_blocks, with_view, without_blocks
 from training.network.trunk import Step, read_onnx, wire
 from training.recipe import Run
+from training.stages.human import without_human
 from training.stages.mentors import Mentor
 from training.stages.projections import OUTPUTS, regressed_projection
 
@@ -24,15 +25,13 @@ def build_student(mentor: Mentor, probes: Floats, run: Run) -> keras.Model:
     `probes` are `PROBES` normalised faces. A student cut from a teacher still has that teacher's PReLU slopes.
     """
     keras.utils.set_random_seed(run.recipe.seed)
-    network = load_network(run.start) if run.start else _reshaped_teacher(probes, run)
+    network = without_human(load_network(run.start)) if run.start else _reshaped_teacher(probes, run)
     embedding = embedding_of(network)
     features = keras.Model(network.input, embedding).predict(probes, verbose=0)[:, 0, 0]
     answers = [mentor(tf.constant(batch)) for batch in np.array_split(probes, PROBES // 64)]
     outputs = dict(network.output)
     for name in OUTPUTS:
         outputs[name] = regressed_projection(name, embedding, features, np.vstack([each[name] for each in answers]))
-    if "things" in run.recipe.sets and "human" not in outputs:
-        outputs["human"] = add_human_output(embedding, features)
     return keras.Model(network.input, outputs)
 
 

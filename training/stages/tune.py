@@ -12,6 +12,7 @@ from training.engine.precision import trained_as_copy
 from training.network.branch import split_weights
 from training.recipe import Run
 from training.stages.anchors import own_anchors
+from training.stages.human import without_human
 
 # These are inverse temperatures of the contrastive losses. Relatives are far less alike than one person's photos.
 IDENTITY_SHARPNESS = 24
@@ -26,7 +27,10 @@ def tune(network: keras.Model, corpus: Corpus, augment: Augmenter, run: Run, sta
     kinship to what they were.
     """
     schedule = run.recipe.stage(stage)
-    anchors = own_anchors(network, corpus) if schedule.trunk else None
+    anchors = None
+    if schedule.trunk:
+        network = without_human(network)
+        anchors = own_anchors(network, corpus)
     if not (batches := LabelledBatches(corpus, augment, anchors)):
         return network
 

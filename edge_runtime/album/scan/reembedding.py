@@ -38,6 +38,8 @@ def reembed_faces(
     described = map_on_threads(_describe, embeddings.stored_crops(database, stale), make_analyzer, workers)
     hide_bar = None if progress and stale else True  # With None, tqdm shows it only on a terminal.
     for id, face in tqdm(described, "new model", len(stale), leave=False, unit="face", disable=hide_bar):
+        if not face.is_human:  # An earlier model took a pet or a thing for a person.
+            faces.delete_unless_corrected(database, id)
         faces.redescribe(database, id, face, model)
 
 

@@ -87,7 +87,7 @@ def save_crop(database: Database, face: int, jpeg: bytes) -> None:
 
 
 def redescribe(database: Database, id: int, face: Face, model: str) -> None:
-    """Replace what the network said of a stored face, unless it has been forgotten meanwhile."""
+    """Replace what the network said of a stored face, unless it has been forgotten or deleted meanwhile."""
     with database.transaction():
         if database.exists("SELECT 1 FROM crops WHERE face = ?", id):
             database.update("faces", id, _description(face, model) | {"grouped": 0})
@@ -105,6 +105,8 @@ def copy_to_photo(database: Database, source: int, photo: int) -> None:
 
 def delete_unless_corrected(database: Database, face: int) -> None:
     """Delete a face, unless the user has said something of it."""
+    # No trigger sees a deletion, so the person's summary is marked here, and first in case the process is stopped.
+    database.run("UPDATE people SET stale = 1 WHERE id = (SELECT person FROM faces WHERE id = ?)", face)
     database.run(f"DELETE FROM faces WHERE id = ? AND NOT ifnull({CORRECTED}, 0)", face)
 
 

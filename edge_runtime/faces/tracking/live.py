@@ -141,7 +141,9 @@ class LiveTracker:
                 assigned[index] = sighting.nearest
             else:
                 (cropped,) = self._analyzer.cropper.crop(picture, [sighting.detection])
-                described[index] = self._analyzer.describe(cropped.pixels, cropped.detection)
+                face = self._analyzer.describe(cropped.pixels, cropped.detection)
+                if face.is_human:
+                    described[index] = face
         self._assign_by_identity(time, described, tracks, assigned)
         for index, face in described.items():
             if index not in assigned:
