@@ -163,7 +163,8 @@ class Library:
     def who(self, photo: str | PathLike[str]) -> list[StoredFace]:
         """List the faces of a photo. One that is not in the library is analysed, and not added: its faces have id 0."""
         path = Path(photo).expanduser().resolve()
-        if known := photos.at_path(self.database, path):
+        known = photos.at_path(self.database, path)
+        if known and known.digest != photos.NOT_READ:
             return self.faces_in_photo(known.id)
         from edge_runtime.album.recognition import recognise_file
 

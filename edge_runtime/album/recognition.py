@@ -46,10 +46,10 @@ class Recogniser:
         qualities = np.array([face.quality for face in faces])
         margins = self._linker.margins_of(Groups.of_faces(identities, qualities, births, [set() for _ in faces]))
 
-        # No one is twice in a photo, but they may appear many times in a video.
+        # No one is twice in a photo, but they may appear many times in a video, and on many pages and prints.
         matches = greedy_match(margins, min_score=0)
         for index, face in enumerate(faces):
-            if face.span and margins[index].max() > 0:
+            if (face.span or face.page > 1 or face.print_number) and margins[index].max() > 0:
                 matches[index] = int(margins[index].argmax())
         return [self._people[matches[index]] if index in matches else Recognition() for index in range(len(faces))]
 
@@ -77,6 +77,7 @@ def recognise_file(
             taken=face.taken,
             taken_source=media.taken.source if media.taken else None,
             time=face.time,
+            page=face.page,
         )
         for face, recognition in zip(faces, make_recogniser(analyzer.spec).identify(faces), strict=True)
     ]

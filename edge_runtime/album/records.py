@@ -35,6 +35,7 @@ class StoredFace:
     taken: str | None
     taken_source: str | None
     time: float | None  # Seconds into a video.
+    page: int = 1  # Only a TIFF has more than one.
 
 
 class FaceSource(NamedTuple):
@@ -43,9 +44,10 @@ class FaceSource(NamedTuple):
     photo_id: int
     path: str
     digest: bytes  # The SHA-256 of the file.
-    width: int | None  # In pixels. A video has no size here.
+    width: int | None  # In pixels. A video has no size here, and a TIFF has that of its first page.
     height: int | None
     landmarks: Floats  # Of shape (5, 2).
+    page: int
 
 
 class TimelineFace(NamedTuple):
@@ -181,6 +183,8 @@ class Report:
     unchanged: int = 0  # Moved and copied files count here too.
     removed: int = 0
     problems: list[str] = field(default_factory=list)
+    companions: dict[str, int] = field(default_factory=dict)  # Files that repeat a photo beside them, counted by kind.
+    unread: dict[str, list[str]] = field(default_factory=dict)  # The paths of other kinds of file, by extension.
 
 
 @dataclass

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from edge_runtime.album.records import Person, Report
 
 PEOPLE_SHOWN = 15  # After a scan, the summary and the next steps should fit on one screen.
+KINDS_SHOWN = 5  # So many kinds of file that are not read get a line each, with an example.
 
 
 @click.command()
@@ -42,6 +43,7 @@ def organize(folder: Path, library: Path | None, as_json: bool, **settings: Any)
         return
     noun = "person" if len(everyone) == 1 else "people"
     print(f"Photos: {_changes(report)}. The library has {len(everyone)} {noun}.")
+    _print_left_out(report)
     if everyone:
         _print_next_steps(everyone, library)
 
@@ -72,6 +74,19 @@ def _changes(report: "Report") -> str:
         "passed over": len(report.problems),
     }
     return ", ".join(f"{count} {what}" for what, count in counts.items() if count) or "none found"
+
+
+def _print_left_out(report: "Report") -> None:
+    """Count the files that were left out on purpose, by kind."""
+    if report.companions:
+        counts = ", ".join(f"{kind} ({count})" for kind, count in report.companions.items())
+        print(f"Counted with the photo beside them: {counts}.")
+    kinds = sorted(report.unread.items(), key=lambda kind: (-len(kind[1]), kind[0]))
+    for suffix, paths in kinds[:KINDS_SHOWN]:
+        others = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+        print(plain(f"Not read, {suffix or 'no extension'}: {paths[0]}{others}"))
+    if rarer := [f"{suffix or 'no extension'} ({len(paths)})" for suffix, paths in kinds[KINDS_SHOWN:]]:
+        print(plain(f"Not read either: {', '.join(rarer)}."))
 
 
 def _print_next_steps(everyone: "list[Person]", library: Path | None) -> None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from edge_runtime import Face, FaceAnalyzer
 
 # The attributes of a `Face` that go into its JSON row as they are.
-JSON_FIELDS = ("box", "score", "age", "age_range", "gender", "gender_confidence", "quality", "time", "span")
+JSON_FIELDS = ("box", "score", "age", "age_range", "gender", "gender_confidence", "quality", "time", "span", "page")
 
 
 @click.command()
@@ -30,11 +30,12 @@ JSON_FIELDS = ("box", "score", "age", "age_range", "gender", "gender_confidence"
 def analyze(files: tuple[Path, ...], draw: Path | None, workers: int | None, as_json: bool, **settings: Any) -> None:
     """Show the faces in photos or videos, with age and gender."""
     from edge_runtime.parallel import map_on_threads
-    from edge_runtime.photo.video import open_media
+    from edge_runtime.photo.video import Video, open_media
 
     drawings = _drawing_paths(files, draw) if draw else {}
 
-    def read(analyzer: "FaceAnalyzer", file: Path) -> "list[Face] | OSError":
+    def read(analyzer: "FaceAnalyzer", file: Path) -> "tuple[list[Face] | None, str | None]":
+        """Return a file's faces, and what is wrong with it. A video that was cut short has both."""
         try:
             media = open_media(file)
             faces = analyzer.analyze(media)
@@ -42,23 +43,25 @@ def analyze(files: tuple[Path, ...], draw: Path | None, workers: int | None, as_
                 from edge_runtime.faces.drawing import save_drawing
 
                 save_drawing(media, faces, drawings[file])
+            return faces, media.damage if isinstance(media, Video) else None
         except OSError as error:
-            return error
-        return faces
+            return None, str(error)
 
     failed = False
     if len(files) == 1:
         workers = 1
     results = map_on_threads(read, files, lambda: edge_runtime.FaceAnalyzer(**settings), workers)
-    for file, faces in zip(files, results, strict=True):
-        if isinstance(faces, OSError):
-            complain(str(faces))
+    for file, (faces, problem) in zip(files, results, strict=True):
+        if problem:
+            complain(problem)
             failed = True
-        elif as_json:
+        if faces is None:
+            continue
+        if as_json:
             print_json(_json_row(file, face) for face in faces)
         else:
             print(f"{plain(str(file))}:{'' if faces else ' no faces'}")
-            print_table([_table_row(face) for face in faces])
+            print_table([_table_row(face, has_pages=faces[-1].page > 1) for face in faces])
     sys.exit(failed)
 
 
@@ -81,7 +84,7 @@ def _json_row(file: Path, face: "Face") -> dict[str, object]:
     return row
 
 
-def _table_row(face: "Face") -> dict[str, str]:
+def _table_row(face: "Face", has_pages: bool) -> dict[str, str]:
     row = {
         "age": f"{face.age:.0f}",
         "likely": "{:.0f}-{:.0f}".format(*face.age_range),
@@ -91,4 +94,6 @@ def _table_row(face: "Face") -> dict[str, str]:
     }
     if face.span:
         row["seconds"] = "{:.1f}-{:.1f}".format(*face.span)
+    if has_pages:
+        row["page"] = str(face.page)
     return row

@@ -23,7 +23,7 @@ def print_faces(faces: "list[StoredFace]", as_json: bool) -> None:
                 "name": face.name,
                 "age": int(face.age),
                 "taken": face.taken and face.taken[:10],
-                "photo": face.photo.removeprefix(here) + ("" if face.time is None else f" at {face.time:.1f} s"),
+                "photo": face.photo.removeprefix(here) + _place_in_file(face),
             }
             for face in faces
         ]
@@ -50,6 +50,12 @@ def print_people(people: "list[Person]", as_json: bool) -> None:
             for person in people
         ]
     )
+
+
+def _place_in_file(face: "StoredFace") -> str:
+    if face.time is not None:
+        return f" at {face.time:.1f} s"
+    return f", page {face.page}" if face.page > 1 else ""
 
 
 def _age_span(youngest: float, oldest: float) -> str:

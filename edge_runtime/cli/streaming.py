@@ -68,7 +68,8 @@ def stream(
 
 def _recorder(output: Path, source: str) -> "Recorder":
     """Make a recorder with the frame rate of the source."""
-    from edge_runtime.photo.video import USUAL_FRAME_RATE, Video
+    from edge_runtime.photo.containers import USUAL_FRAME_RATE
+    from edge_runtime.photo.video import Video
     from edge_runtime.streaming.recorder import Recorder
 
     return Recorder(output, Video(source).rate if Path(source).is_file() else USUAL_FRAME_RATE)

@@ -74,7 +74,10 @@ def _reference(networks: list[ModelSpec], detector: ModelSpec) -> dict[str, byte
     """Return a photo, its crop and the answers expected for both. They are PNG, because JPEG decoders differ."""
     photo = Photo(PORTRAIT).pixels()
     crop = FaceCropper().crop(Picture(photo))[0].pixels
-    expected: dict[str, object] = {detector.path.stem: [vars(face) for face in GroupNetwork(detector).detect(photo)]}
+    found = GroupNetwork(detector).detect(photo)
+    expected: dict[str, object] = {
+        detector.path.stem: [{"box": face.box, "score": face.score, "keypoints": face.keypoints} for face in found]
+    }
     for spec in networks:
         answers: dict[str, object] = {"crop": NamedModel(spec)(crop)}
         for variant in VARIANTS:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edge_runtime.arrays import Floats, Pixels
+from edge_runtime.photo.picture import resized_as_stored
 
 CROP_SIZE = 112  # The side of ArcFace's crop, in pixels.
 # ArcFace's places for the eyes, the nose and the corners of the mouth.
@@ -105,11 +106,7 @@ def crop_scale(landmarks: Floats) -> float:
 
 
 def _reduce(patch: Pixels, step: int) -> Pixels:
-    """Reduce by a whole factor. A turned view is reduced as it lies in memory, because a copy would take longer."""
+    """Reduce by a whole factor."""
     if step == 1:
         return patch
-    if abs(patch.strides[0]) < abs(patch.strides[1]):
-        return _reduce(patch.swapaxes(0, 1), step).swapaxes(0, 1)
-    if flipped_axes := tuple(axis for axis in (0, 1) if patch.strides[axis] < 0):
-        return np.flip(_reduce(np.flip(patch, flipped_axes), step), flipped_axes)
-    return resize(patch, patch.shape[1] // step, len(patch) // step)
+    return resized_as_stored(patch, lambda stored: resize(stored, stored.shape[1] // step, len(stored) // step))

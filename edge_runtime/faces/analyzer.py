@@ -16,7 +16,7 @@ from edge_runtime.faces.cropping import FaceCropper
 from edge_runtime.faces.detectors.interface import Detection
 from edge_runtime.faces.face import Face
 from edge_runtime.faces.quality import face_quality
-from edge_runtime.faces.tracking.video import appearances
+from edge_runtime.faces.tracking.video import appearances, searched_frames
 from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.inference.model import NamedModel
 from edge_runtime.inference.tiers import DEFAULT_TIER
@@ -51,12 +51,11 @@ class FaceAnalyzer:
         if isinstance(source, str | PathLike):
             source = open_media(source)
         if isinstance(source, Video):
-            frames = source.frames(FRAME_INTERVAL, self._threads)
-            faces = appearances((time, self.analyze(frame)) for time, frame in frames)
+            faces = appearances(searched_frames(source.stretches(FRAME_INTERVAL, self._threads), self.analyze))
+        elif isinstance(source, Photo):
+            faces = [replace(face, page=page.page) for page in source.pages() for face in self._faces_in(page)]
         else:
-            picture = source if isinstance(source, Picture) else Picture(np.asarray(source))
-            faces = [self.describe(face.pixels, face.detection) for face in self.cropper.crop(picture)]
-            faces.sort(key=lambda face: face.box)
+            faces = self._faces_in(source if isinstance(source, Picture) else Picture(np.asarray(source)))
 
         if not (faces and isinstance(source, Photo | Video)):
             unnamed_picture = object()
@@ -64,6 +63,10 @@ class FaceAnalyzer:
         date = source.taken.date if source.taken else None
         path = source.path.absolute()
         return [replace(face, picture=path, taken=date) for face in faces]
+
+    def _faces_in(self, picture: Picture) -> list[Face]:
+        faces = [self.describe(face.pixels, face.detection) for face in self.cropper.crop(picture)]
+        return sorted(faces, key=lambda face: face.box)
 
     def main_person(self, path: str | PathLike[str]) -> list[Face]:
         """Return the faces of whoever a photo, a video or a folder of them shows most often, and then largest."""
@@ -103,6 +106,7 @@ class FaceAnalyzer:
             kinship=unit(outputs["kinship"]),
             quality=face_quality(crop, found.keypoints, relative_norm),
             crop=crop,
+            print_number=found.print_number,
         )
 
     def compare(self, a: Someone, b: Someone) -> Comparison:

@@ -27,6 +27,7 @@ def save_drawing(photo: Photo | Video, faces: list[Face], path: Path) -> None:
     file_format = format_for(path, DRAWING_MARK)
     tags = Image.Exif()
     tags[Base.Software] = DRAWING_MARK
+    faces = [face for face in faces if face.page == photo.page]
     labels = [f"{face.gender} {face.age:.0f}" for face in faces]
     draw_faces(photo.pixels(), faces, labels).save(path, file_format, exif=tags, quality=90)
 

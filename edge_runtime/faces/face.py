@@ -28,6 +28,8 @@ class Face:
     taken: str | None = None  # The ISO date of that photo or video.
     time: float | None = None  # In a video, the second that `box` belongs to.
     span: tuple[float, float] | None = None  # In a video, the first and the last second in which it was seen.
+    page: int = 1  # The page that `box` belongs to. Only a TIFF has more than one.
+    print_number: int = 0  # On a scanned page, which print it is on, from 1. Otherwise it is 0.
 
     @property
     def gender(self) -> Gender:

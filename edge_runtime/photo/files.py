@@ -11,10 +11,14 @@ from edge_runtime.errors import PhotoError
 from edge_runtime.photo.sidecars import SIDECAR_SUFFIXES
 
 RAW_SUFFIXES = {".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"}
-VIDEO_SUFFIXES = {".m4v", ".mov", ".mp4"}
+PHONE_VIDEO_SUFFIXES = {".3g2", ".3gp", ".m4v", ".mkv", ".mov", ".mp4", ".webm"}
+CAMCORDER_SUFFIXES = {".asf", ".avi", ".dv", ".m2t", ".m2ts", ".mod", ".mpeg", ".mpg", ".mts", ".tod", ".vob", ".wmv"}
+VIDEO_SUFFIXES = PHONE_VIDEO_SUFFIXES | CAMCORDER_SUFFIXES
 JPEG_SUFFIXES = {".jfif", ".jpe", ".jpeg", ".jpg", ".mpo"}
 OTHER_PHOTO_SUFFIXES = {".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".png", ".tif", ".tiff", ".webp"}
 SUFFIXES = JPEG_SUFFIXES | OTHER_PHOTO_SUFFIXES | RAW_SUFFIXES | VIDEO_SUFFIXES
+# Notes on a photo or a folder, which no one would miss: sidecars, an iPhone's edits, thumbnails and settings.
+NOTE_ENDINGS = (*SIDECAR_SUFFIXES, ".aae", ".thm", ".ini", "thumbs.db")
 # Thumbnails and bins of NAS boxes and desktops. Names that start with a dot are passed over too.
 JUNK_NAMES = {
     "@eadir",
@@ -46,10 +50,13 @@ def check_file(path: Path) -> None:
         raise PhotoError(f"{path}: the file is empty")
 
 
-def walk(folder: Path, on_error: Callable[[str, OSError], None]) -> Iterator[MediaFile]:
+def walk(
+    folder: Path, on_error: Callable[[str, OSError], None], on_other: Callable[[str], None] = lambda _: None
+) -> Iterator[MediaFile]:
     """Yield each photo and video under `folder`, in a fixed order.
 
     Links are followed, to each real path once. Whatever cannot be read is given to `on_error`, and the walk goes on.
+    Files of other kinds are given to `on_other`, except those that only describe photos or folders.
     """
     seen: set[str] = set()
     waiting = deque([str(folder)])
@@ -75,7 +82,12 @@ def walk(folder: Path, on_error: Callable[[str, OSError], None]) -> Iterator[Med
         waiting.extendleft(entry.path for entry in reversed(entries) if entry.is_dir(follow_symlinks=False))
         for entry in entries:
             real_file = os.path.join(real_path, entry.name)
-            if entry.is_file(follow_symlinks=False) and _is_media(entry) and real_file not in seen:
+            if not entry.is_file(follow_symlinks=False):
+                continue
+            if not _is_media(entry):
+                if not entry.name.lower().endswith(NOTE_ENDINGS):
+                    on_other(entry.path)
+            elif real_file not in seen:
                 seen.add(real_file)
                 try:
                     yield media_file(entry.path, sidecars)
@@ -87,6 +99,11 @@ def media_file(path: str, sidecars: int) -> MediaFile:
     """Stamp a file with its present size and modification time."""
     status = os.stat(path)
     return MediaFile(path, f"{status.st_size} {status.st_mtime_ns}", sidecars)
+
+
+def size_in(stamp: str) -> str:
+    """Return the part of a stamp that a file keeps when it is copied."""
+    return stamp.partition(" ")[0]
 
 
 def _sidecars_stamp(entries: list[os.DirEntry[str]]) -> int:

@@ -2,28 +2,31 @@
 
 import io
 import math
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-from PIL import Image, UnidentifiedImageError
-from PIL.ExifTags import GPS, IFD, Base
+from PIL import Image, ImageFile, TiffImagePlugin, UnidentifiedImageError
+from PIL.ExifTags import Base
 
 from edge_runtime.arrays import Pixels
 from edge_runtime.errors import PhotoError, one_line
 from edge_runtime.photo.dates import Taken, when_taken
+from edge_runtime.photo.decoding import JPEG_FORMATS, decode_jpeg_file, decode_whole
 from edge_runtime.photo.files import RAW_SUFFIXES, check_file
-from edge_runtime.photo.picture import TURNS, Picture, upright_size
+from edge_runtime.photo.memory import MAX_HELD_PIXELS
+from edge_runtime.photo.picture import TURNS, Picture, shrink, upright_size
 from edge_runtime.photo.raw import raw_preview
+from edge_runtime.photo.tags import read_tags
 
 MAX_PIXELS = 250_000_000  # Above the 200 megapixels of the largest phone cameras.
 # A first decode keeps this long a side. It costs little more than the smallest, and usually spares a second.
 FIRST_DECODE_SIDE = 1400
-JPEG_REDUCTIONS = (8, 4, 2)  # The factors by which a JPEG can be reduced while it is decoded.
+REDUCTIONS = (8, 4, 2, 1)  # The factors by which a JPEG can be reduced while it is decoded. Other formats follow it.
+NOT_A_PAGE = 0b101  # The bits of a TIFF's NewSubfileType that mark a reduced copy and a mask.
 COMMON_FORMATS = ("JPEG", "PNG", "GIF", "BMP")
 OTHER_FORMATS = ("WEBP", "TIFF", "AVIF", "HEIF")
 
@@ -32,33 +35,39 @@ if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
 
+class _Decoded(NamedTuple):
+    pixels: Pixels
+    reduction: int
+
+
 class Photo(Picture):
     """Reads a photo's metadata at once, and its pixels when they are asked for.
 
     The format is told by the content, whatever the name says. `tags` holds the EXIF values, `xmp` the embedded packet,
     `profile` the ICC profile, and `orientation` the EXIF orientation of the pixels as they lie in the file.
+    `page` counts from 1, and only a TIFF has more than one.
     """
 
-    def __init__(self, path: str | PathLike[str]) -> None:
+    def __init__(self, path: str | PathLike[str], page: int = 1) -> None:
         self.path = Path(path)
-        self._reduction = math.inf  # The factor by which the pixels decoded so far are reduced.
-        self._whole: Image.Image | None = None  # Kept for formats that can only be decoded at full size.
+        self.page = page
+        self._given: _Decoded | None = None  # The finest pixels that have been asked for so far.
+        self._finest: _Decoded | None = None  # Kept for the formats that are decoded only once.
         with self._reading():
             check_file(self.path)
             self._preview = raw_preview(self.path) if self.path.suffix.lower() in RAW_SUFFIXES else None
             with self._open() as image:
                 if image.width * image.height > MAX_PIXELS:
                     raise Image.DecompressionBombError
-                # The decoders of TIFF and HEIF turn the picture upright themselves.
-                already_applied = image.getexif().get(Base.Orientation) if image.format == "TIFF" else None
-                if image.format in ("PNG", "TIFF"):  # A PNG's tags may follow its pixels, and a TIFF turns as it loads.
-                    self._whole = image
-                    image.load()
-                self.tags = _read_tags(image)
+                self._format = image.format
+                self.tags = read_tags(image)
                 self.profile = image.info.get("icc_profile") if image.mode.startswith("RGB") else None
                 xmp = image.info.get("xmp") or b""
                 decoded_size = image.size
-                already_applied = already_applied or image.info.get("original_orientation")
+                # The decoders of TIFF and HEIF turn the picture upright themselves.
+                already_applied = image.info.get("original_orientation")
+                if image.format == "TIFF":
+                    already_applied = self.tags.pop(Base.Orientation, None)
         self.xmp = xmp if isinstance(xmp, bytes) else str(xmp).encode()
         if self._preview:
             self.tags = self._preview.tags | self.tags
@@ -71,36 +80,61 @@ class Photo(Picture):
         """Return when the photo was taken, if that is known."""
         return when_taken(self.path, self.tags, self.xmp)
 
+    @property
+    def max_scale(self) -> float:
+        """Return the largest scale at which the photo fits into a worker's memory."""
+        return 1 / min(factor for factor in REDUCTIONS if math.prod(self.size) / factor**2 <= MAX_HELD_PIXELS)
+
+    def pages(self) -> Iterator["Photo"]:
+        """Yield this page and each that follows it in a TIFF. A page's pixels are let go when the next is asked for."""
+        yield self
+        for page in self._later_pages():
+            self._given = self._finest = None
+            yield Photo(self.path, page)
+
+    def _later_pages(self) -> list[int]:
+        if self._format != "TIFF" or self.path.suffix.lower() in RAW_SUFFIXES:
+            return []
+        pages = []
+        with self._reading(), self._open() as image:
+            assert isinstance(image, TiffImagePlugin.TiffImageFile)
+            for index in range(self.page, image.n_frames):
+                image.seek(index)
+                if not image.tag_v2.get(Base.NewSubfileType, 0) & NOT_A_PAGE:
+                    pages.append(index + 1)
+        return pages
+
     def _stored(self, scale: float) -> Pixels:
-        if self._reduction == math.inf:
+        if not self._given:
             scale = max(scale, FIRST_DECODE_SIDE / max(self.size))
-        reduction = next((factor for factor in JPEG_REDUCTIONS if factor * scale <= 1), 1)
-        if reduction < self._reduction:
+        reduction = next((factor for factor in REDUCTIONS if factor * scale <= 1), 1)
+        if not self._given or reduction < self._given.reduction:
             with self._reading():
-                self._pixels = np.asarray(self._decode(reduction))
-            self._reduction = reduction
-        return self._pixels
+                self._given = _Decoded(self._decode(reduction), reduction)
+        return self._given.pixels
 
-    def _decode(self, reduction: int) -> Image.Image:
-        if not self._whole:
+    def _decode(self, reduction: int) -> Pixels:
+        if self._format in JPEG_FORMATS:
+            return decode_jpeg_file(self._preview.content if self._preview else self.path, reduction)
+        # The other formats take as long at any size, so they are decoded once, as finely as a search may need.
+        if not self._finest or reduction < self._finest.reduction:
+            finest = min(reduction, round(1 / self.max_scale))
             with self._open() as image:
-                reduced = image.draft("RGB", (max(image.width // reduction, 1), max(image.height // reduction, 1)))
-                image.load()
-                if image.format in ("JPEG", "MPO") and reduced:
-                    return _rgb(image)
-                self._whole = image
-        self._whole = _rgb(self._whole)
-        return self._whole.reduce(reduction) if reduction > 1 else self._whole
+                self._finest = _Decoded(decode_whole(image, self.path, finest), finest)
+        return shrink(self._finest.pixels, max(self.size) // reduction)
 
-    def _open(self) -> Image.Image:
-        source = io.BytesIO(self._preview.jpeg) if self._preview else self.path
+    def _open(self) -> ImageFile.ImageFile:
+        source = io.BytesIO(self._preview.content) if self._preview else self.path
         try:
-            return Image.open(source, formats=COMMON_FORMATS)
+            image = Image.open(source, formats=COMMON_FORMATS)
         except UnidentifiedImageError:  # The other decoders are slow to import.
             from pillow_heif import register_heif_opener
 
             register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-            return Image.open(source, formats=OTHER_FORMATS)
+            image = Image.open(source, formats=OTHER_FORMATS)
+        if self.page > 1:
+            image.seek(self.page - 1)
+        return image
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -122,28 +156,3 @@ class Photo(Picture):
 
 def _valid_orientation(value: object) -> int | None:
     return value if isinstance(value, int) and value in TURNS else None
-
-
-def _read_tags(image: Image.Image) -> dict[int, object]:
-    """Return as many EXIF values as can be read, so that damaged tags do not cost a photo its faces."""
-    tags: dict[int, object] = {}
-    try:
-        exif = image.getexif()
-        tags |= exif
-        tags |= exif.get_ifd(IFD.Exif)
-        tags[Base.GPSInfo] = exif.get_ifd(IFD.GPSInfo).get(GPS.GPSLatitude)
-    except (OSError, ValueError, TypeError, SyntaxError, struct.error):
-        pass
-    return tags
-
-
-def _rgb(image: Image.Image) -> Image.Image:
-    """Convert an image of any mode to 8-bit RGB, over white where it is transparent."""
-    if image.mode.startswith(("I", "F")):  # Pillow would clip deep greys to white.
-        values = np.asarray(image)
-        image = Image.fromarray((values * np.float32(255 / max(values.max(), 1e-6))).clip(0).astype(np.uint8))
-    if image.has_transparency_data:
-        rgba = image.convert("RGBA")
-        image = Image.new("RGB", image.size, "white")
-        image.paste(rgba, mask=rgba)
-    return image if image.mode == "RGB" else image.convert("RGB")

@@ -54,6 +54,11 @@ class Picture:
         self._pixels = pixels
         self.size = pixels.shape[1], pixels.shape[0]
 
+    @property
+    def max_scale(self) -> float:
+        """Return the largest scale that a search should ask for. Pixels that are in memory already cost nothing."""
+        return 1
+
     def pixels(self, scale: float = 1) -> Pixels:
         """Return the whole picture, upright, at no less than `scale` times its size."""
         return TURNS[self._orientation](self._stored(scale))
@@ -82,6 +87,18 @@ def shrink(pixels: Pixels, long_side: int) -> Pixels:
     scale = long_side / max(pixels.shape[:2])
     if scale >= 1:
         return pixels
+    return resized_as_stored(pixels, lambda stored: _shrink(stored, scale))
+
+
+def resized_as_stored(pixels: Pixels, resize: Callable[[Pixels], Pixels]) -> Pixels:
+    """Resize a turned view as it lies in memory, and turn the result. OpenCV would copy it first, which is slow."""
+    if abs(pixels.strides[0]) < abs(pixels.strides[1]):
+        return resized_as_stored(pixels.swapaxes(0, 1), resize).swapaxes(0, 1)
+    flipped_axes = tuple(axis for axis in (0, 1) if pixels.strides[axis] < 0)
+    return np.flip(resize(np.flip(pixels, flipped_axes)), flipped_axes) if flipped_axes else resize(pixels)
+
+
+def _shrink(pixels: Pixels, scale: float) -> Pixels:
     size = [max(round(side * scale), 1) for side in pixels.shape[1::-1]]
     while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
         even = pixels[: len(pixels) // 2 * 2, : pixels.shape[1] // 2 * 2]

@@ -12,6 +12,7 @@ import edge_runtime
 from edge_runtime.errors import PhotoError
 from edge_runtime.faces.ages import OLDEST
 from edge_runtime.faces.face import Gender
+from edge_runtime.photo.photo import Photo
 from edge_runtime.web.common import library
 from edge_runtime.web.pictures import cut_portrait
 
@@ -40,7 +41,7 @@ def aged(id: int) -> Response:
     gender = library.person(face.person).gender if face.person else face.gender
     landmarks = tuple(source.landmarks.ravel().tolist())
     with _ager_lock:
-        sitter = _sitter(source.path, source.digest, landmarks, min(max(face.age, 0), OLDEST), gender)
+        sitter = _sitter(source.path, source.page, source.digest, landmarks, min(max(face.age, 0), OLDEST), gender)
         picture = _ager().age(sitter, age)
     return Response(picture.encoded(), mimetype="image/jpeg")
 
@@ -51,9 +52,9 @@ def _ager() -> "FaceAger":
 
 
 @lru_cache(CACHED_FACES)
-def _sitter(path: str, _digest: bytes, landmarks: tuple[float, ...], age: float, gender: Gender) -> "Sitter":
+def _sitter(path: str, page: int, _digest: bytes, landmarks: tuple[float, ...], age: float, gender: Gender) -> "Sitter":
     """Prepare a face, and keep it while the slider moves. The digest is in the key so that an edit is noticed."""
-    pixels = cut_portrait(path, np.reshape(landmarks, (-1, 2)), SIDE, FACE_SHARE)
+    pixels = cut_portrait(Photo(path, page), np.reshape(landmarks, (-1, 2)), SIDE, FACE_SHARE)
     faces = _ager().analyzer.analyze(pixels)
     if not faces:
         raise PhotoError("This face is too unclear to be changed.")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -9,6 +10,8 @@ from flask import Blueprint, abort, g, render_template, request
 from werkzeug import Response
 
 from edge_runtime.album.records import TimelineFace
+from edge_runtime.errors import PhotoError
+from edge_runtime.photo.photo import Photo
 from edge_runtime.web.common import PAGE_SIZE, download, library, page_offset, readable
 
 routes = Blueprint("pages", __name__)
@@ -68,7 +71,11 @@ def person(id: int) -> str:
 def photo(id: int) -> str:
     """Show the photo that a face is in."""
     source = library.face_source(id) or abort(404, "No such face.")
-    faces = library.faces_in_photo(source.photo_id)
+    faces = [face for face in library.faces_in_photo(source.photo_id) if face.page == source.page]
+    if source.page > 1:  # The library has only the first page's size.
+        with suppress(PhotoError):
+            width, height = Photo(source.path, source.page).size
+            source = source._replace(width=width, height=height)
     year = None if faces[0].taken else library.year_of(faces)
     return render_template("photo.html", chosen=id, faces=faces, year=year, photo=source)
 

@@ -1,6 +1,6 @@
 """Pictures of faces and photos. They are asked for by id, so nothing outside the library can be named."""
 
-from flask import Blueprint, abort
+from flask import Blueprint, abort, request
 from werkzeug import Response
 
 from edge_runtime.arrays import Floats, Pixels
@@ -33,23 +33,24 @@ def portrait(id: int) -> Response:
     """Send a larger picture, cut from the photo. A face in a video, or in a photo out of reach, has only its crop."""
     source = library.face_source(id) or abort(404, "No such face.")
     try:
-        return _jpeg(encode_jpeg(cut_portrait(source.path, source.landmarks, PORTRAIT_SIDE, PORTRAIT_FACE_SHARE)))
+        photo = Photo(source.path, source.page)
+        return _jpeg(encode_jpeg(cut_portrait(photo, source.landmarks, PORTRAIT_SIDE, PORTRAIT_FACE_SHARE)))
     except PhotoError:
         return _jpeg(library.face_crop(id) or abort(404, "The photo is out of reach."))
 
 
 @routes.get("/photos/<int:id>.jpg")
 def photo(id: int) -> Response:
-    """Send a photo. It is encoded afresh, which also leaves its metadata behind."""
+    """Send a photo, or the `page` of it in the address. It is encoded afresh, which also leaves its metadata behind."""
     path = library.photo_path(id) or abort(404, "No such photo.")
-    return _jpeg(encode_jpeg(Photo(path).overview(PHOTO_SIDE)), cache_seconds=0)  # A photo's id may be used again.
+    pixels = Photo(path, request.args.get("page", 1, int)).overview(PHOTO_SIDE)
+    return _jpeg(encode_jpeg(pixels), cache_seconds=0)  # A photo's id may be used again.
 
 
-def cut_portrait(path: str, landmarks: Floats, side: int, face_share: float) -> Pixels:
+def cut_portrait(photo: Photo, landmarks: Floats, side: int, face_share: float) -> Pixels:
     """Cut an upright square of `side` pixels around a face, of which the aligned crop would take `face_share`."""
-    photo = Photo(path)
     targets = ((TEMPLATE / CROP_SIZE - 0.5) * face_share + PORTRAIT_CENTRE) * side
-    pixels = photo.pixels(scale_factor(similarity(landmarks, targets)) * side / FULL_DETAIL_SIDE)
+    pixels = photo.pixels(min(scale_factor(similarity(landmarks, targets)) * side / FULL_DETAIL_SIDE, photo.max_scale))
     return warp(pixels, similarity(landmarks * scale_of(pixels, photo.size), targets), side)
 
 

@@ -14,7 +14,7 @@ def name_faces(database: Database, photo: int, size: tuple[int, int], names: Nam
     """
     if not names.sources:
         return
-    rows = faces.in_photo(database, photo)
+    rows = [row for row in faces.in_photo(database, photo) if row.time is None]  # Those of the first page.
     boxes = relative_boxes([row.box for row in rows], size)
     name_of: dict[int, str] = {}
     for source in reversed(names.sources):  # The sidecar comes last, and so wins.

@@ -7,6 +7,7 @@ from edge_runtime.album.store.records import FaceRow
 from edge_runtime.album.store.sql import CORRECTED, EMBEDDING_DTYPE, IN_LIST, LANDMARK_DTYPE, assignments, id_list
 from edge_runtime.faces.face import Face
 
+MAX_PRINTS_A_PAGE = 100  # More than can be found, since each takes up 2% of its page.
 # A forgotten face keeps only its place in the photo, so that no scan finds it again.
 ERASED: dict[str, object] = {
     "state": "forgotten",
@@ -27,6 +28,11 @@ ERASED: dict[str, object] = {
 def in_photo(database: Database, photo: int) -> list[FaceRow]:
     """List the faces of a photo, also those that are rejected or forgotten."""
     return list(database.records(FaceRow, f"SELECT {', '.join(FaceRow._fields)} FROM faces WHERE photo = ?", photo))
+
+
+def corrected_in_photo(database: Database, photo: int) -> list[int]:
+    """List the faces of a photo that the user has said something of."""
+    return database.column(f"SELECT id FROM faces WHERE photo = ? AND {CORRECTED}", photo)
 
 
 def ids_of_person(database: Database, person: int) -> list[int]:
@@ -61,7 +67,7 @@ def save(database: Database, face: Face, photo: int, model: str, prominent: bool
     It takes over the row of the `earlier` face, if it has one, and with that row its person and its corrections.
     """
     x1, y1, x2, y2 = face.box
-    first_seen, last_seen = face.span or (None, None)
+    first_seen, last_seen = face.span or (_moment(face), _moment(face))
     row = _description(face, model) | {
         "photo": photo,
         "prominent": prominent,
@@ -70,7 +76,7 @@ def save(database: Database, face: Face, photo: int, model: str, prominent: bool
         "y1": y1,
         "x2": x2,
         "y2": y2,
-        "time": face.time,
+        "time": face.page if face.page > 1 else face.time,
         "first_seen": first_seen,
         "last_seen": last_seen,
         "landmarks": face.landmarks.astype(LANDMARK_DTYPE).tobytes(),
@@ -114,6 +120,14 @@ def erase(database: Database, faces: Iterable[int]) -> None:
     for table in ("crops", "refusals"):
         database.run(f"DELETE FROM {table} WHERE face {IN_LIST}", ids)
     database.run(f"UPDATE faces SET {assignments(ERASED)} WHERE id {IN_LIST}", *ERASED.values(), ids)
+
+
+def _moment(face: Face) -> int | None:
+    """Return a number for the page and the print that a face is on, or None for a plain photo.
+
+    Grouping then takes them for moments of a video, so that one person may be on several.
+    """
+    return (face.page - 1) * MAX_PRINTS_A_PAGE + face.print_number or None
 
 
 def _description(face: Face, model: str) -> dict[str, object]:

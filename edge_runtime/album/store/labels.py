@@ -31,7 +31,7 @@ def has_labels(database: Database, person: int) -> bool:
 
 
 def sidecar_faces(database: Database) -> list[SidecarFace]:
-    """List the faces of every photo, by path and from left to right. Videos get no sidecars."""
+    """List the faces of every photo, by path and from left to right. Videos and later pages have no regions."""
     return list(
         database.records(
             SidecarFace,

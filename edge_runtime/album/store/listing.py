@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from edge_runtime.album.records import FaceSource, StoredFace, TimelineFace
 from edge_runtime.album.store.database import Database
-from edge_runtime.album.store.sql import AGE, FACES, PAGE, SHOWN, decode_landmarks
+from edge_runtime.album.store.sql import AGE, FACES, PAGE, PAGE_NUMBER, SECONDS, SHOWN, decode_landmarks
 from edge_runtime.faces.face import Gender, gender_of
 
 # This is faster than `FACES`, where no person is needed.
@@ -32,6 +32,7 @@ class _ListedFace(NamedTuple):
     taken: str | None
     taken_source: str | None
     time: float | None
+    page: int
 
 
 def visible(database: Database) -> list[StoredFace]:
@@ -56,7 +57,8 @@ def by_id(database: Database, face: int) -> StoredFace | None:
 
 def clearest_still(database: Database, person: int) -> StoredFace | None:
     """Return a person's clearest face that is not in a video."""
-    return next(iter(_select(database, "person = ? AND time IS NULL", person, order="quality DESC", limit=1)), None)
+    stills = _select(database, f"person = ? AND {SECONDS} IS NULL", person, order="quality DESC", limit=1)
+    return next(iter(stills), None)
 
 
 def in_company(
@@ -112,7 +114,8 @@ def unsorted_ids(database: Database, limit: int | None, offset: int) -> list[int
 def source(database: Database, face: int) -> FaceSource | None:
     """Return where a face lies, if it is shown."""
     for row in database.run(
-        f"SELECT photo, path, digest, width, height, landmarks FROM {FACES_IN_PHOTOS} WHERE faces.id = ? AND {SHOWN}",
+        f"SELECT photo, path, digest, width, height, landmarks, {PAGE_NUMBER} AS page FROM {FACES_IN_PHOTOS}"
+        f" WHERE faces.id = ? AND {SHOWN}",
         face,
     ):
         return FaceSource(
@@ -122,6 +125,7 @@ def source(database: Database, face: int) -> FaceSource | None:
             width=row["width"],
             height=row["height"],
             landmarks=decode_landmarks(row["landmarks"]),
+            page=row["page"],
         )
     return None
 
@@ -136,15 +140,15 @@ def _select(
     database: Database,
     condition: str,
     *values: object,
-    order: str = "path, first_seen, x1",
+    order: str = "path, iif(width IS NULL, first_seen, time), x1",
     limit: int | None = None,
     offset: int = 0,
 ) -> list[StoredFace]:
     rows = database.records(
         _ListedFace,
         f"SELECT faces.id, path, x1, y1, x2, y2, person, name, {AGE} AS shown_age, age, age_low, age_high, maleness,"
-        f" gender, quality, taken, taken_source, time FROM {FACES} WHERE {SHOWN} AND ({condition})"
-        f" ORDER BY {order} {PAGE}",
+        f" gender, quality, taken, taken_source, {SECONDS} AS time, {PAGE_NUMBER} AS page FROM {FACES}"
+        f" WHERE {SHOWN} AND ({condition}) ORDER BY {order} {PAGE}",
         *values,
         limit,
         offset,
@@ -168,4 +172,5 @@ def _stored_face(row: _ListedFace) -> StoredFace:
         row.taken,
         row.taken_source,
         row.time,
+        row.page,
     )

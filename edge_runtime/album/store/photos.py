@@ -10,6 +10,7 @@ from edge_runtime.photo.dates import Taken, fractional_year
 from edge_runtime.photo.files import MediaFile
 
 SELECT_PHOTOS = f"SELECT {', '.join(PhotoRow._fields)} FROM photos"
+NOT_READ = b""  # The digest of a file that is passed over, because it repeats another.
 
 
 def known_files(database: Database) -> list[KnownFile]:
@@ -70,6 +71,26 @@ def mark_gone(database: Database, path: str, away: bool = False) -> None:
     `away` says that it went with its whole folder, which may come back.
     """
     database.run("UPDATE photos SET path = NULL, away = ? WHERE path = ?", away, os.fsencode(path))
+
+
+def set_aside(database: Database, path: str) -> None:
+    """Hide a photo whose file is still there. Without its stamp, a scan does not take it for one that has moved."""
+    database.run("UPDATE photos SET path = NULL, stamp = '' WHERE path = ?", os.fsencode(path))
+
+
+def holds_more_than(database: Database, photo: int, other: int) -> bool:
+    """Tell whether hiding a photo would hide something that the user said, although `other` is still shown.
+
+    That is a correction of one of its own faces, or a named or corrected person whom `other` does not show.
+    """
+    return database.exists(
+        """SELECT 1 FROM faces WHERE photo = ? AND (
+            placed = 'user' OR state NOT NULL OR id IN (SELECT face FROM refusals)
+            OR person IN (SELECT id FROM people WHERE kept EXCEPT SELECT person FROM faces WHERE photo = ?)
+        )""",
+        photo,
+        other,
+    )
 
 
 def delete_gone(database: Database, prune: bool = False) -> None:

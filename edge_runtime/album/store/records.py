@@ -40,7 +40,8 @@ class FaceRow(NamedTuple):
     y1: float
     x2: float
     y2: float
-    first_seen: float | None  # Seconds into a video.
+    time: float | None  # Seconds into a video, or a page after the first.
+    first_seen: float | None
     last_seen: float | None
     model: str
     identity: bytes
@@ -85,7 +86,7 @@ class GroupingFace(NamedTuple):
     content: str  # It is the same for all copies of a photo.
     taken: str | None
     year: float | None  # The same date, in years.
-    first_seen: float | None  # Seconds into a video.
+    first_seen: float | None  # Seconds into a video, or a number for a scan's page and print.
     last_seen: float | None
 
 

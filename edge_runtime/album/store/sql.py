@@ -13,6 +13,10 @@ FACES = "faces JOIN photos ON photos.id = photo LEFT JOIN people ON people.id = 
 SHOWN = "path IS NOT NULL AND state IS NULL"
 # A face's age is the network's estimate, unless both the birth and the photo's date are known.
 AGE = "max(iif(born IS NULL OR year IS NULL, age, year - fractional_year(born)), 0)"
+# The column `time` says where in its file a face is. In a video, which has no width, that is the second. In a photo it
+# is the page, and NULL for the first.
+SECONDS = "iif(width IS NULL, time, NULL)"
+PAGE_NUMBER = "iif(width IS NULL OR time IS NULL, 1, CAST(time AS INTEGER))"
 # The user has said something of this face, which would be lost with it.
 CORRECTED = """(
     state NOT NULL OR person IN (SELECT id FROM people WHERE kept) OR faces.id IN (SELECT face FROM refusals)

@@ -74,8 +74,10 @@ class FaceAger:
             raise PhotoError(f"{picture.path}: only photos can be changed")
         picture = picture if isinstance(picture, Picture) else Picture(np.asarray(picture))
         name = str(picture.path) if isinstance(picture, Photo) else "the picture"
-        pixels = np.ascontiguousarray(picture.pixels())
         face = face if isinstance(face, Face) else _chosen(self.analyzer.analyze(picture), face, name)
+        if isinstance(picture, Photo) and face.page != picture.page:
+            picture = Photo(picture.path, face.page)
+        pixels = np.ascontiguousarray(picture.pixels())
         vertices = self.analyzer.cropper.mesh.vertices(
             pixels, Detection(np.array(face.box), face.score, face.landmarks)
         )

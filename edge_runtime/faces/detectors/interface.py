@@ -1,6 +1,6 @@
 """What every detector offers and returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -17,6 +17,7 @@ class Detection:
     box: Floats  # x1, y1, x2, y2.
     score: float  # The detector's confidence, from 0 to 1.
     keypoints: Floats  # Of shape (n, 2). The first are the eye on the picture's left, the other eye and the nose.
+    print_number: int = 0  # On a scanned page, which print it is on, from 1. Otherwise it is 0.
 
     @property
     def size(self) -> float:
@@ -31,7 +32,7 @@ class Detection:
     def moved(self, scale: ArrayLike, shift: ArrayLike = 0) -> "Detection":
         """Return the same face in other coordinates: scaled, and then shifted."""
         corners = self.box.reshape(2, 2) * np.asarray(scale) + shift
-        return Detection(corners.ravel(), self.score, self.keypoints * np.asarray(scale) + shift)
+        return replace(self, box=corners.ravel(), keypoints=self.keypoints * np.asarray(scale) + shift)
 
 
 class Detector(Protocol):

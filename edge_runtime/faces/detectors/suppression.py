@@ -31,3 +31,12 @@ def is_duplicate(face: Detection, others: list[Detection]) -> bool:
     """Tell whether most of a face's box lies in another's, or most of another's in its."""
     boxes = np.reshape([other.box for other in others], (-1, 4))
     return bool(is_nested(face.box, boxes, DUPLICATE_SHARE).any())
+
+
+def distinct(faces: list[Detection]) -> list[Detection]:
+    """Return the faces without those that are duplicates of an earlier one."""
+    kept: list[Detection] = []
+    for face in faces:
+        if not is_duplicate(face, kept):
+            kept.append(face)
+    return kept

@@ -1,13 +1,33 @@
 """Reduce the faces in a video's frames to one for each appearance."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
+from edge_runtime.arrays import Pixels
 from edge_runtime.faces.face import Face
 from edge_runtime.faces.tracking.tracks import Track, match_tracks
+from edge_runtime.photo.video import Stretch
 
 # A face that shows in only one frame is probably false, unless the detector is sure or the video is very short.
 MIN_LONE_SCORE = 0.8
 SHORT_VIDEO_FRAMES = 3
+
+
+def searched_frames(
+    stretches: Iterable[Stretch], find_faces: Callable[[Pixels], list[Face]]
+) -> Iterator[tuple[float, list[Face]]]:
+    """Yield the time and the faces of each frame that is worth a search, in order.
+
+    The rest of a stretch is searched only if someone comes or goes between its first frame and the next stretch.
+    """
+    earlier: Stretch | None = None
+    earlier_faces: list[Face] = []
+    for stretch in stretches:
+        faces = find_faces(stretch.pixels)
+        if earlier and earlier.rest and not _are_same_people(earlier_faces, faces):
+            yield from ((time, find_faces(pixels)) for time, pixels in earlier.rest())
+        yield stretch.time, faces
+        earlier = stretch
+        earlier_faces = faces
 
 
 def appearances(frames: Iterable[tuple[float, list[Face]]]) -> list[Face]:
@@ -36,3 +56,7 @@ def appearances(frames: Iterable[tuple[float, list[Face]]]) -> list[Face]:
         if track.count > 1 or frame_count < SHORT_VIDEO_FRAMES or face.score >= MIN_LONE_SCORE:
             found.append(face)
     return found
+
+
+def _are_same_people(before: list[Face], after: list[Face]) -> bool:
+    return len(before) == len(after) == len(match_tracks(after, [Track(0, face) for face in before]))

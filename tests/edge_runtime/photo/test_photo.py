@@ -16,7 +16,7 @@ from PIL import Image, ImageOps
 from edge_runtime import PhotoError
 from edge_runtime.photo.files import SUFFIXES, VIDEO_SUFFIXES
 from edge_runtime.photo.photo import Photo
-from tests.helpers import ALBUM, SHARED, example, needs_shared
+from tests.helpers import ALBUM, SHARED, dated, example, needs_shared, write_raw
 
 pillow_heif.register_heif_opener()
 UPRIGHT = example("obama-portrait").resize((128, 160))
@@ -75,19 +75,41 @@ def test_what_is_transparent_does_not_show(tmp_path):
     assert (Photo(path).pixels() == 255).all()
 
 
-def test_raw_file_gives_its_preview_upright(tmp_path):
+@pytest.mark.parametrize("readable", [True, False])
+@pytest.mark.parametrize("taken", ["2021:03:04 05:06:07", None])
+def test_raw_file_gives_its_preview_upright(tmp_path, readable, taken):
     scene = UPRIGHT.resize((512, 640))
-    scene.transpose(STORED[6]).save(preview := io.BytesIO(), "JPEG")
-    with tifffile.TiffWriter(path := tmp_path / "photo.DNG") as tiff:
-        tags = [(50706, "B", 4, (1, 4, 0, 0)), (274, "H", 1, 6), (271, "s", 0, "Make"), (272, "s", 0, "Model")]
-        shape = {"shape": (512, 640, 3), "dtype": "uint8", "rowsperstrip": 512, "photometric": "rgb"}
-        tiff.write(iter([preview.getvalue()]), compression="zlib", subfiletype=1, subifds=1, extratags=tags, **shape)
-        pattern = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
-        tiff.write(np.zeros((512, 640), np.uint16), photometric="cfa", extratags=pattern)
-    with tifffile.TiffFile(path, mode="r+") as tiff:  # tifffile cannot write JPEG by itself
-        tiff.pages[0].tags["Compression"].overwrite(7)
-        tiff.pages[0].tags["PhotometricInterpretation"].overwrite(6)
-    assert difference(Photo(path).pixels(), scene) < 5
+    photo = Photo(write_raw(tmp_path / "photo.DNG", scene.transpose(STORED[6]), 6, taken, readable))
+    assert difference(photo.pixels(), scene) < 5
+    assert (photo.taken and photo.taken.date) == (taken and "2021-03-04T05:06:07")
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(tmp_path, progressive):
+    UPRIGHT.save(whole := tmp_path / "whole.jpg", progressive=progressive)
+    (cut := tmp_path / "cut.jpg").write_bytes(whole.read_bytes()[:-2])
+    assert np.array_equal(Photo(cut).pixels(), Photo(whole).pixels())
+    cut.write_bytes(whole.read_bytes()[:-300])
+    with pytest.raises(PhotoError, match="truncated"):
+        Photo(cut).pixels()
+
+
+def test_the_pages_of_a_tiff_leave_out_its_thumbnails(tmp_path):
+    with tifffile.TiffWriter(path := tmp_path / "scans.tif") as tiff:
+        tiff.write(np.asarray(UPRIGHT))
+        tiff.write(np.asarray(UPRIGHT.reduce(4)), subfiletype=1)
+        tiff.write(np.asarray(UPRIGHT.reduce(2).transpose(STORED[6])), extratags=[(274, "H", 1, 6)])
+    first, last = Photo(path).pages()
+    assert [(page.page, page.size) for page in (first, last)] == [(1, (128, 160)), (3, (64, 80))]
+    assert difference(last.pixels(), UPRIGHT.reduce(2)) == 0
+
+
+def test_the_tags_of_a_png_may_follow_its_pixels(tmp_path):
+    UPRIGHT.save(file := io.BytesIO(), "PNG")
+    tags = dated("2021:03:04 05:06:07").tobytes().removeprefix(b"Exif\0\0")
+    chunk = struct.pack(">I", len(tags)) + b"eXIf" + tags + struct.pack(">I", zlib.crc32(b"eXIf" + tags))
+    (path := tmp_path / "late.png").write_bytes(file.getvalue()[:-12] + chunk + file.getvalue()[-12:])
+    assert Photo(path).taken.date == "2021-03-04T05:06:07"
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "bmp"])
@@ -150,6 +172,6 @@ def test_real_files_read_as_pillow_shows_them():
         photo, shown = Photo(path), ImageOps.exif_transpose(Image.open(path))
         shown = (shown.point(lambda value: value / 257) if shown.mode == "I;16" else shown).convert("RGBA")
         assert photo.size == shown.size, path
-        assert difference(photo.pixels(), Image.alpha_composite(Image.new("RGBA", shown.size, "white"), shown)) < 1, (
-            path
-        )
+        shown = Image.alpha_composite(Image.new("RGBA", shown.size, "white"), shown)
+        rounding = 2 if path.suffix.lower() in (".heic", ".heif") else 1  # FFmpeg rounds colours its own way.
+        assert difference(photo.pixels(), shown) < rounding, path

@@ -1,11 +1,13 @@
+import re
 import shutil
 
 import pytest
 
 from edge_runtime import Library, organize
 from edge_runtime.album.scan.progress import scan_lock
+from edge_runtime.photo.jpeg import decode_jpeg
 from edge_runtime.web.server import create_app
-from tests.helpers import ALBUM
+from tests.helpers import ALBUM, example
 
 PAGES = ["/", "/?hidden", "/people/4", "/faces/1", "/review", "/find?person=4&from=3&to=", "/unsorted", "/library"]
 PAGES += ["/families", "/families?of=1", "/families/4", "/compare?person=4&person=1"]
@@ -89,3 +91,17 @@ def test_an_aged_face_needs_a_real_age_and_a_face_that_is_still_there(client, li
     assert statuses == [200, 400, 404, 404]
     library.forget(face.person)
     assert client.get(f"/faces/{face.id}/aged.jpg?age=70").status_code == 404
+
+
+def test_a_face_on_a_later_page_is_shown_on_that_page(tmp_path, analyzer):
+    example("collins").save(tmp_path / "scans.tif", save_all=True, append_images=[example("obama-portrait")])
+    with Library(tmp_path / "library.db") as library:
+        organize(tmp_path, library)
+        face = library.faces()[1]
+    client = create_app(library.path).test_client()
+    page = client.get(f"/faces/{face.id}").text
+    assert ('viewBox="0 0 512 640"' in page, page.count("<rect")) == (True, 1)
+    (wanted,) = analyzer.analyze(ALBUM / "obama-portrait.jpg")
+    for address in (re.search(r'<image href="(.*?)"', page)[1], f"/faces/{face.id}/portrait.jpg"):
+        (shown,) = analyzer.analyze(decode_jpeg(client.get(address).data))
+        assert shown.identity @ wanted.identity > 0.9

@@ -3,11 +3,14 @@ import shutil
 from pathlib import Path
 
 import pytest
-from PIL import ImageOps
+from PIL import Image, ImageOps
 
 from edge_runtime import Library, organize
 from edge_runtime.album.records import Report
 from edge_runtime.album.scan import organize as scanning
+from edge_runtime.album.store import faces as stored_faces
+from edge_runtime.faces import analyzer as analysing
+from edge_runtime.faces.detectors import group
 from tests.helpers import ALBUM, collage, example, write_video
 
 OBAMA = ["obama-blue-room", "obama-congress", "obama-portrait"]
@@ -128,3 +131,84 @@ def test_a_damaged_file_is_reported_each_time(library, album):
     for _ in range(2):
         (problem,) = organize(album, library).problems
         assert problem.startswith(f"{album / 'bad.jpg'}: ")
+
+
+def test_a_truncated_video_is_reported_each_time_and_keeps_its_faces(library, album):
+    frames = [collage((320, 320), ("biden", 280, (step, 10))) for step in range(40)]
+    path = write_video(album / "tape.avi", frames, kind="avi")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    for _ in range(2):
+        assert organize(album, library).problems == [f"{path}: damaged (the end of this video is missing)"]
+        assert photos_of(library, "biden") == ["biden", "tape"]
+
+
+def test_the_summary_counts_what_was_left_out(album, kinlens):
+    for name in ("a.jxl", "b.JXL", "c.psd", "biden.xmp", "Thumbs.db"):
+        (album / name).write_text("something")
+    example("biden").save(album / "biden-edited.png")
+    assert kinlens("organize", album, "--library", album / "library.db").stdout.splitlines()[1:5] == [
+        "Counted with the photo beside them: edited copy (1).",
+        f"Not read, .jxl: {album / 'a.jxl'} and 1 more",
+        f"Not read, .psd: {album / 'c.psd'}",
+        "",
+    ]
+
+
+def test_every_page_of_a_tiff_is_read_and_keeps_its_faces(library, album):
+    pages = [example("hopper"), example("collins").resize((300, 300))]
+    example("collins").save(album / "scans.tif", save_all=True, append_images=pages)
+    found = []
+    for detector in ("group", "full"):
+        organize(album, library, detector=detector)
+        found.append([(face.id, face.page, face.time, face.name) for face in library.who(album / "scans.tif")])
+    assert [face[1:] for face in found[0]] == [(1, None, "collins"), (2, None, "hopper"), (3, None, "collins")]
+    assert found[1] == found[0]
+
+
+def test_each_print_of_a_page_is_a_photo_of_its_own(tmp_path):
+    page = Image.new("RGB", (2400, 1600), "white")
+    page.paste(collage((1000, 1000), ("collins", 900, (50, 50))), (50, 50))
+    page.paste(collage((800, 500), ("collins", 200, (50, 50)), ("biden", 200, (450, 50))), (1400, 900))
+    page.save(tmp_path / "page.jpg")
+    with Library(tmp_path / "library.db") as library:
+        organize(tmp_path, library)
+        large, small, other = (face.person for face in library.faces())
+        assert large == small != other is not None
+
+
+def test_a_panoramas_people_are_not_taken_for_passers_by(tmp_path):
+    collage((12_000, 1200), ("collins", 200, (900, 300))).save(tmp_path / "view.jpg")
+    with Library(tmp_path / "library.db") as library:
+        organize(tmp_path, library)
+        assert len(library.people()) == 1
+
+
+@pytest.mark.parametrize("forgotten", [False, True])
+def test_a_video_that_is_searched_at_other_moments_keeps_its_corrections(tmp_path, monkeypatch, forgotten):
+    (folder := tmp_path / "clips").mkdir()
+    sizes = [120] * 4 + [260] + [120] * 15  # Her clearest frame is one that only the first search sees.
+    write_video(
+        folder / "a.mp4", [collage((900, 300), ("collins", size, (30 * n, 10))) for n, size in enumerate(sizes)]
+    )
+    with Library(tmp_path / "library.db") as library:
+        organize(folder, library)
+        library.name(1, "Eileen")
+        if forgotten:
+            library.forget("Eileen")
+        before = [(face.id, face.name) for face in library.faces()]
+        monkeypatch.setattr(group, "SEARCH_VERSION", 0)
+        monkeypatch.setattr(analysing, "FRAME_INTERVAL", 0.7)
+        assert organize(folder, library) == Report(analyzed=1)
+        assert [(face.id, face.name) for face in library.faces()] == before
+
+
+def test_of_two_old_boxes_on_one_face_the_named_one_lives_on(library, album, analyzer, monkeypatch):
+    (named,) = library.faces("collins")
+    (face,) = analyzer.analyze(album / "collins.jpg")
+    with library.database.transaction():
+        library.database.update("faces", named.id, {"x1": named.box[0] + 9})
+        photo = library.face_source(named.id).photo_id
+        stored_faces.save(library.database, face, photo, analyzer.spec.id, prominent=True, earlier=None)
+    monkeypatch.setattr(group, "SEARCH_VERSION", 0)
+    organize(album, library)
+    assert [face.id for face in library.who(album / "collins.jpg")] == [named.id]

@@ -1,6 +1,7 @@
 import pytest
 
-from edge_runtime.faces.tracking.video import appearances
+from edge_runtime.faces.tracking.video import appearances, searched_frames
+from edge_runtime.photo.video import Stretch
 from tests.helpers import made_face
 
 
@@ -21,3 +22,10 @@ def test_clear_frames_count_for_more():
 
 def test_a_weak_face_in_one_frame_is_dropped():
     assert appearances([(0, []), (1, [made_face([1], score=0.6)]), (2, [])]) == []
+
+
+def test_a_stretch_is_searched_closely_only_where_someone_comes_or_goes():
+    ann, bob = made_face([1, 0]), made_face([0, 1])
+    shown = [[ann], [ann], [bob], [bob], [ann, bob], [], []]  # These stand in for the pixels too.
+    stretches = [Stretch(time, faces, lambda time=time: [(time + 0.5, [])]) for time, faces in enumerate(shown)]
+    assert [time for time, _ in searched_frames(stretches, list)] == [0, 1, 1.5, 2, 3, 3.5, 4, 4.5, 5, 6]
