@@ -19,9 +19,11 @@ END_OF_IMAGE = b"\xff\xd9"  # The marker that ends a JPEG.
 FILLER = bytes(range(1, 255)) * 8  # Arbitrary JPEG data, with no marker in it.
 MIN_STREAMED_PIXELS = 25_000_000  # Up to here, Pillow's copy and ours fit into a worker's memory together.
 BAND_PIXELS = 1_000_000  # A picture is converted in bands of about this size, so that it is not copied whole.
+MAX_UNBANDED = 13_000_000  # Pixels. Up to a phone's usual photo, one copy is quicker and fits too.
 # The memory that a decoder takes for each pixel, with a margin. Most only fill Pillow's picture.
 PILLOW_BYTES = 4
-DECODER_BYTES = {"AVIF": 18, "HEIF": 18, "WEBP": 17}
+DECODER_BYTES = {"AVIF": 12, "HEIF": 18, "WEBP": 17}
+STREAMING_BYTES = 80_000_000  # For the rows that libvips keeps at hand, of a photo of 200 megapixels.
 COEFFICIENT_BYTES = 2  # A progressive JPEG is held whole as coefficients, however far it is then reduced.
 
 
@@ -40,6 +42,7 @@ def decode_jpeg_file(source: Path | bytes, reduction: int) -> Pixels:
 
 def decode_whole(image: ImageFile.ImageFile, path: Path, reduction: int) -> Pixels:
     """Decode any other format, to about 1 / `reduction` of its size. A TIFF or a HEIC comes out upright."""
+    output_bytes = 3 * image.width * image.height / reduction**2
     if image.format == "HEIF":
         with suppress(ImportError):  # Without PyAV, libheif does the work.
             from edge_runtime.photo.heic import decode_heic
@@ -50,9 +53,11 @@ def decode_whole(image: ImageFile.ImageFile, path: Path, reduction: int) -> Pixe
         with suppress(ImportError):  # libvips has no wheel for 32-bit ARM.
             from edge_runtime.photo.streamed import decode_streamed
 
-            if (pixels := decode_streamed(path, str(image.format), image.tell() + 1, reduction)) is not None:
+            with memory_for(STREAMING_BYTES + output_bytes):
+                pixels = decode_streamed(path, str(image.format), image.tell() + 1, reduction)
+            if pixels is not None:
                 return TURNS.get(_tiff_orientation(image), TURNS[1])(pixels)
-    with memory_for(_decoder_bytes(image) + 3 * image.width * image.height / reduction**2):
+    with memory_for(_decoder_bytes(image) + output_bytes):
         return _pixels_of(image, reduction)
 
 
@@ -103,16 +108,17 @@ def _decoder_bytes(image: Image.Image) -> float:
 
 
 def _pixels_of(image: Image.Image, reduction: int) -> Pixels:
-    """Load an image, and copy it into an array as reduced RGB. Close it, to free its memory at once."""
+    """Load an image, and copy it into an array as reduced RGB."""
     image.load()
     width, height = image.size
+    if image.mode == "RGB" and not image.has_transparency_data and reduction == 1 and width * height <= MAX_UNBANDED:
+        return np.asarray(image)
     brightest = _brightest(image) if image.mode.startswith(("I", "F")) else None
     pixels = np.empty((math.ceil(height / reduction), math.ceil(width / reduction), 3), np.uint8)
     for top, band in _bands(image, reduction):
         band = _rgb(band, brightest)
         rows = np.asarray(band.reduce(reduction) if reduction > 1 else band)
         pixels[top // reduction :][: len(rows)] = rows
-    image.close()
     return pixels
 
 

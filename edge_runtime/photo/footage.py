@@ -31,10 +31,12 @@ TimedFrame = tuple[float, Pixels]  # Seconds from the start, and RGB pixels.
 
 
 class Survey(NamedTuple):
-    """Holds what a video's packets tell without being decoded."""
+    """Holds what a video's header and packets tell without being decoded."""
 
     longest_gap: float  # Seconds from one key frame to the next, or to the end.
     is_cut_short: bool
+    is_interlaced: bool
+    seconds: float
 
 
 class Footage:
@@ -53,11 +55,6 @@ class Footage:
         self.seconds = (container.duration or 0) / av.time_base  # It is 0 if unknown.
         self.metadata = container.metadata
 
-    @property
-    def is_interlaced(self) -> bool:
-        """Tell whether the stream says that its frames are made of two fields."""
-        return self._codec.field_order > PROGRESSIVE
-
     def survey(self) -> Survey:
         """Read all the packets, of the sound too."""
         key_times = [self._start]
@@ -70,7 +67,12 @@ class Footage:
                 if packet.is_keyframe and packet.stream_index == self._stream.index:
                     key_times.append(float(stamp * packet.time_base))
         longest_gap = max(later - earlier for earlier, later in pairwise([*key_times, end]))
-        return Survey(longest_gap, is_cut_short or end < self.seconds - MAX_MISSING_SECONDS)
+        return Survey(
+            longest_gap=longest_gap,
+            is_cut_short=is_cut_short or end < self.seconds - MAX_MISSING_SECONDS,
+            is_interlaced=self._codec.field_order > PROGRESSIVE,
+            seconds=self.seconds,
+        )
 
     def packets(self) -> Iterator[Packet]:
         """Yield the coded frames."""

@@ -51,6 +51,8 @@ def _decode(heif: HeifItems, picture: Item, reduction: int, pixel_format: str) -
     tile_width, tile_height = _size(tiles[0])
     if any(tile.kind != b"hvc1" or (is_grid and tile.values(b"clap")) for tile in tiles):
         raise _UnusualError
+    if is_grid and any(_is_alpha_of(item, picture.references[b"dimg"][0]) for item in heif.items.values()):
+        raise _UnusualError  # Each tile has a transparency of its own.
     if is_grid and (tile_width % reduction or tile_height % reduction):
         raise _UnusualError
 

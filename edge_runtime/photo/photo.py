@@ -116,9 +116,11 @@ class Photo(Picture):
     def _decode(self, reduction: int) -> Pixels:
         if self._format in JPEG_FORMATS:
             return decode_jpeg_file(self._preview.content if self._preview else self.path, reduction)
-        # The other formats take as long at any size, so they are decoded once, as finely as a search may need.
+        # The other formats take as long at any size, so they are decoded once, in full. Only a huge photo is at first
+        # reduced further than `max_scale`, since few faces need more and that would fill a worker's memory.
         if not self._finest or reduction < self._finest.reduction:
-            finest = min(reduction, round(1 / self.max_scale))
+            finest = min(reduction, 1 if self.max_scale == 1 else round(2 / self.max_scale))
+            self._finest = self._given = None
             with self._open() as image:
                 self._finest = _Decoded(decode_whole(image, self.path, finest), finest)
         return shrink(self._finest.pixels, max(self.size) // reduction)

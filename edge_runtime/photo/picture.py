@@ -103,4 +103,4 @@ def _shrink(pixels: Pixels, scale: float) -> Pixels:
     while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
         even = pixels[: len(pixels) // 2 * 2, : pixels.shape[1] // 2 * 2]
         pixels = cast(Pixels, cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-    return cast(Pixels, cv2.resize(pixels, size))
+    return pixels if list(pixels.shape[1::-1]) == size else cast(Pixels, cv2.resize(pixels, size))

@@ -115,10 +115,9 @@ class Video:
     def _can_be_skimmed(self) -> bool:
         if container_format(self.path) not in SKIMMED_CONTAINERS:
             return False
-        with self._open() as footage:
-            if footage.is_interlaced or footage.seconds < MIN_SKIMMED_SECONDS:  # A packet may hold only one field.
-                return False
-        return self._survey.longest_gap <= MAX_KEY_FRAME_GAP
+        if self._survey.is_interlaced:  # A key packet may hold only one field of a frame.
+            return False
+        return self._survey.seconds >= MIN_SKIMMED_SECONDS and self._survey.longest_gap <= MAX_KEY_FRAME_GAP
 
     @cached_property
     def _survey(self) -> "Survey":

@@ -34,7 +34,8 @@ SIDEWAYS_SIZE = 224  # For a photo that may lie on its side.
 # Closer searches, each at twice the size of the one before.
 MIN_SHORT_SIDE = 256  # Pixels. A panorama is searched until it is seen this high.
 SMALL_FACE_SIZE = 10  # Pixels of the search. Most faces that are smaller still are missed.
-MIN_SMALL_FACES = 6  # So many candidates of that size suggest a crowd.
+MIN_SMALL_SCORE = 0.5  # Leaves and gravel give many small candidates below this.
+MIN_SMALL_FACES = 4  # So many candidates of that size suggest a crowd.
 MIN_PROBED_SIDE = 2048  # Pixels. A photo this large can hold a crowd of good faces that the first search cannot see.
 PROBE_SIZE = 320  # Pixels. Its middle is searched at twice the size, which takes half the time of the first search.
 MAX_SEARCH_PIXELS = 4_500_000  # It bounds the time for one photo.
@@ -115,7 +116,7 @@ class GroupDetector:
         if max(picture.size) >= MIN_PROBED_SIDE and all(_is_small(face, pixels, side / 2) for face in faces):
             candidates = candidates + self._probe(pixels, turns)
 
-        while _needs_closer_search(picture.size, side, sum(_is_small(face, pixels, side) for face in candidates)):
+        while _needs_closer_search(picture.size, side, _count_small(candidates, pixels, side)):
             side *= 2
             finer = picture.pixels(side / max(picture.size))
             faces = [face.moved(scale_of(finer, pixels.shape[1::-1])) for face in faces]
@@ -203,7 +204,7 @@ class GroupDetector:
             tilted = max(views, key=lambda view: view.score)
             if tilted.score >= max(CLEAR_SCORE, rescored.score + TILT_LEAD):
                 return replace(tilted, score=(face.score + tilted.score) / 2)
-            if side == SEARCH_SIZE:
+            if side == SEARCH_SIZE:  # A crowd has too many candidates for this.
                 views = (self._rescore(pixels, face, angle + turns * QUARTER_TURN) for turns in (1, 2, 3))
                 lying = max(views, key=lambda view: view.score)
                 if lying.score >= MIN_LYING_SCORE:
@@ -234,6 +235,10 @@ class GroupDetector:
 def _is_small(face: Detection, pixels: Pixels, side: float) -> bool:
     """Tell whether a face in these pixels is barely large enough for a search at this long `side`."""
     return bool(face.size * side / max(pixels.shape) < SMALL_FACE_SIZE)
+
+
+def _count_small(candidates: list[Detection], pixels: Pixels, side: int) -> int:
+    return sum(face.score >= MIN_SMALL_SCORE and _is_small(face, pixels, side) for face in candidates)
 
 
 def _needs_closer_search(size: tuple[int, int], side: int, small_faces: int) -> bool:

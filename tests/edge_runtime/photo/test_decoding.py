@@ -48,13 +48,12 @@ def test_heic_tiles_are_put_together_and_turned(tmp_path, tile_size, orientation
     ("image", "options"),
     [
         (see_through(SCENE), {}),
-        (see_through(SCENE), {"tile_size": 128}),
         (SCENE.resize((201, 263)), {}),
         (SCENE.convert("L"), {}),
         (SCENE, {"chroma": 444}),
         (SCENE, {"matrix_coefficients": 1, "full_range_flag": 0}),
     ],
-    ids=["alpha", "alpha in tiles", "odd size", "grey", "full colour", "video colours"],
+    ids=["alpha", "odd size", "grey", "full colour", "video colours"],
 )
 def test_each_kind_of_heic(tmp_path, image, options):
     image.save(path := tmp_path / "a.heic", **options)
