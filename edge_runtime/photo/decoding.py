@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,19 +11,19 @@ from PIL import Image, ImageFile, TiffImagePlugin
 from PIL.ExifTags import Base
 
 from edge_runtime.arrays import Pixels
+from edge_runtime.photo.bands import BAND_PIXELS, can_be_streamed, streamed_bands
 from edge_runtime.photo.memory import memory_for
-from edge_runtime.photo.picture import TURNS
+from edge_runtime.photo.picture import TURNS, upright_size
 
 JPEG_FORMATS = ("JPEG", "MPO")
 END_OF_IMAGE = b"\xff\xd9"  # The marker that ends a JPEG.
 FILLER = bytes(range(1, 255)) * 8  # Arbitrary JPEG data, with no marker in it.
 MIN_STREAMED_PIXELS = 25_000_000  # Up to here, Pillow's copy and ours fit into a worker's memory together.
-BAND_PIXELS = 1_000_000  # A picture is converted in bands of about this size, so that it is not copied whole.
 MAX_UNBANDED = 13_000_000  # Pixels. Up to a phone's usual photo, one copy is quicker and fits too.
 # The memory that a decoder takes for each pixel, with a margin. Most only fill Pillow's picture.
 PILLOW_BYTES = 4
+NARROW_MODE_BYTES = {"1": 1, "L": 1, "P": 1, "I;16": 2, "I;16B": 2}
 DECODER_BYTES = {"AVIF": 12, "HEIF": 18, "WEBP": 17}
-STREAMING_BYTES = 80_000_000  # For the rows that libvips keeps at hand, of a photo of 200 megapixels.
 COEFFICIENT_BYTES = 2  # A progressive JPEG is held whole as coefficients, however far it is then reduced.
 
 
@@ -42,28 +42,25 @@ def decode_jpeg_file(source: Path | bytes, reduction: int) -> Pixels:
 
 def decode_whole(image: ImageFile.ImageFile, path: Path, reduction: int) -> Pixels:
     """Decode any other format, to about 1 / `reduction` of its size. A TIFF or a HEIC comes out upright."""
-    output_bytes = 3 * image.width * image.height / reduction**2
     if image.format == "HEIF":
         with suppress(ImportError):  # Without PyAV, libheif does the work.
             from edge_runtime.photo.heic import decode_heic
 
             if (pixels := decode_heic(path, reduction)) is not None:
                 return pixels
-    elif _is_worth_streaming(image):
-        with suppress(ImportError):  # libvips has no wheel for 32-bit ARM.
-            from edge_runtime.photo.streamed import decode_streamed
-
-            with memory_for(STREAMING_BYTES + output_bytes):
-                pixels = decode_streamed(path, str(image.format), image.tell() + 1, reduction)
-            if pixels is not None:
-                return TURNS.get(_tiff_orientation(image), TURNS[1])(pixels)
-    with memory_for(_decoder_bytes(image) + output_bytes):
+    elif image.width * image.height >= MIN_STREAMED_PIXELS and can_be_streamed(image):
+        orientation = _tiff_orientation(image)
+        with path.open("rb") as file:
+            pixels = _joined(streamed_bands(image, file), upright_size(image.size, orientation), reduction)
+        return TURNS[orientation](pixels)
+    with memory_for(_decoder_bytes(image) + 3 * image.width * image.height / reduction**2):
         return _pixels_of(image, reduction)
 
 
 def _tiff_orientation(image: Image.Image) -> int:
     """Return the orientation that Pillow applies to a TIFF as it loads. For another format that is 1."""
-    return image.getexif().get(Base.Orientation, 1) if image.format == "TIFF" else 1
+    orientation = image.getexif().get(Base.Orientation) if image.format == "TIFF" else None
+    return orientation if orientation in TURNS else 1
 
 
 def _decode_jpeg(source: Path | bytes, reduction: int) -> Pixels:
@@ -80,13 +77,6 @@ def _samples_a_pixel(jpeg: Image.Image) -> float:
     return float(sum(samples) / max(samples))
 
 
-def _is_worth_streaming(image: Image.Image) -> bool:
-    """Tell whether a file is large, and stored in pieces from top to bottom."""
-    if image.format not in ("PNG", "TIFF") or image.info.get("interlace"):
-        return False
-    return image.width * image.height >= MIN_STREAMED_PIXELS and _strip_bytes(image) < MIN_STREAMED_PIXELS
-
-
 def _strip_bytes(image: Image.Image) -> int:
     """Return the size of a compressed TIFF's largest strip or tile, which its decoder holds whole. Otherwise, 0."""
     if not isinstance(image, TiffImagePlugin.TiffImageFile) or image.info["compression"] == "raw":
@@ -96,7 +86,8 @@ def _strip_bytes(image: Image.Image) -> int:
 
 def _decoder_bytes(image: Image.Image) -> float:
     """Estimate the most memory that Pillow takes to load an image."""
-    needed: float = DECODER_BYTES.get(str(image.format), PILLOW_BYTES) * image.width * image.height
+    pixel_bytes = DECODER_BYTES.get(str(image.format)) or NARROW_MODE_BYTES.get(image.mode, PILLOW_BYTES)
+    needed: float = pixel_bytes * image.width * image.height
     if _tiff_orientation(image) != 1:  # It is turned into a copy.
         needed *= 2
     if isinstance(image, TiffImagePlugin.TiffImageFile) and _strip_bytes(image):
@@ -114,23 +105,37 @@ def _pixels_of(image: Image.Image, reduction: int) -> Pixels:
     if image.mode == "RGB" and not image.has_transparency_data and reduction == 1 and width * height <= MAX_UNBANDED:
         return np.asarray(image)
     brightest = _brightest(image) if image.mode.startswith(("I", "F")) else None
-    pixels = np.empty((math.ceil(height / reduction), math.ceil(width / reduction), 3), np.uint8)
-    for top, band in _bands(image, reduction):
-        band = _rgb(band, brightest)
-        rows = np.asarray(band.reduce(reduction) if reduction > 1 else band)
-        pixels[top // reduction :][: len(rows)] = rows
+    return _joined(_bands(image), image.size, reduction, brightest)
+
+
+def _joined(
+    bands: Iterable[Image.Image], size: tuple[int, int], reduction: int, brightest: float | None = None
+) -> Pixels:
+    """Convert the bands of a picture of this width and height to RGB, reduce them, and put them together."""
+    width, height = size
+    pixels = np.zeros((math.ceil(height / reduction), math.ceil(width / reduction), 3), np.uint8)
+    done = 0
+    waiting = np.empty((0, width, 3), np.uint8)  # Rows that do not yet make up a whole reduced row.
+    for band in bands:
+        waiting = np.concatenate([waiting, _rgb(band, brightest)])
+        ready = len(waiting) if done + len(waiting) == height else len(waiting) // reduction * reduction
+        if ready:
+            rows = np.asarray(Image.fromarray(waiting[:ready]).reduce(reduction)) if reduction > 1 else waiting
+            pixels[done // reduction :][: len(rows)] = rows
+        done += ready
+        waiting = waiting[ready:]
     return pixels
 
 
-def _bands(image: Image.Image, multiple: int = 1) -> Iterator[tuple[int, Image.Image]]:
-    """Yield the first row and the pixels of each band of an image. Their height is a `multiple`, but for the last."""
-    rows = max(BAND_PIXELS // image.width // multiple, 1) * multiple
+def _bands(image: Image.Image) -> Iterator[Image.Image]:
+    """Cut a loaded image into bands, so that converting it does not copy it whole."""
+    rows = max(BAND_PIXELS // image.width, 1)
     for top in range(0, image.height, rows):
-        yield top, image.crop((0, top, image.width, min(top + rows, image.height)))
+        yield image.crop((0, top, image.width, min(top + rows, image.height)))
 
 
 def _brightest(image: Image.Image) -> float:
-    return max(1e-6, *(float(np.asarray(band).max()) for _, band in _bands(image)))
+    return max(1e-6, *(float(np.asarray(band).max()) for band in _bands(image)))
 
 
 def _rgb(image: Image.Image, brightest: float | None) -> Image.Image:

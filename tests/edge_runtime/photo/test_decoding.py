@@ -4,18 +4,18 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pillow_heif
 import psutil
 import pytest
-import pyvips
+import tifffile
 from PIL import Image
 
 from edge_runtime import PhotoError
-from edge_runtime.photo import memory
+from edge_runtime.photo import bands, decoding, memory
 from edge_runtime.photo.heic import decode_heic
 from edge_runtime.photo.photo import Photo
-from edge_runtime.photo.streamed import decode_streamed
 from tests.helpers import example
 
 pillow_heif.register_heif_opener()
@@ -67,26 +67,65 @@ def test_a_truncated_heic_is_reported(tmp_path):
         Photo(path).pixels()
 
 
-@pytest.mark.parametrize("kind", ["PNG", "TIFF"])
-@pytest.mark.parametrize("mode", ["RGB", "RGBA", "L", "LA", "P", "1"])
-def test_streaming_gives_the_same_pixels(tmp_path, kind, mode):
-    image = (see_through(SCENE) if "A" in mode else SCENE).convert(mode)
-    image.save(path := tmp_path / "a[1]", kind)
-    assert difference(decode_streamed(path, kind, 1, 2), image, 2) < 1
+@pytest.fixture
+def streamed(monkeypatch):
+    """Read a small file as a huge one is read, and compare it with what Pillow makes of it whole."""
+    monkeypatch.setattr(bands, "BAND_PIXELS", 7 * SCENE.width)
+    monkeypatch.setattr(decoding, "MIN_STREAMED_PIXELS", 0)
+    monkeypatch.setattr(decoding, "_pixels_of", None)
+
+    def worst_difference(path):
+        return max(difference(decoding.decode_whole(Image.open(path), path, n), Image.open(path), n) for n in (1, 4))
+
+    return worst_difference
 
 
-def test_streaming_scales_deep_grey_on_any_page(tmp_path):
-    grey = SCENE.convert("L")
-    deep = Image.fromarray(np.asarray(grey).astype(np.uint16) * 16)
-    SCENE.save(path := tmp_path / "a.tif", save_all=True, append_images=[deep])
-    assert difference(decode_streamed(path, "TIFF", 2, 1), grey, 1) < 2
+@pytest.mark.parametrize(
+    ("mode", "name", "options"),
+    [
+        ("RGB", "a.png", {}),
+        ("RGBA", "a.png", {}),
+        ("LA", "a.png", {}),
+        ("RGB", "a.tif", {}),
+        ("RGBA", "a.tif", {"compression": "tiff_lzw", "strip_size": 4000, "tiffinfo": {317: 2}}),
+        ("CMYK", "a.tif", {"compression": "packbits", "strip_size": 1}),
+        ("RGB", "a.tif", {"compression": "jpeg"}),
+        ("YCbCr", "a.tif", {"compression": "jpeg"}),
+        ("RGB", "a.tif", {"compression": "tiff_adobe_deflate", "tiffinfo": {274: 6}}),
+    ],
+)
+def test_streaming_gives_the_same_pixels(tmp_path, streamed, mode, name, options):
+    (see_through(SCENE) if "A" in mode else SCENE).convert(mode).save(tmp_path / name, **options)
+    assert streamed(tmp_path / name) < 0.1
+
+
+@pytest.mark.parametrize(
+    "options", [{"tile": (64, 48)}, {"tile": (32, 32), "compression": "zlib"}, {"byteorder": ">"}, None]
+)
+def test_streaming_sixteen_bits_and_tiles(tmp_path, streamed, options):
+    deep = np.asarray(SCENE).astype(np.uint16) * 251
+    if options:
+        tifffile.imwrite(path := tmp_path / "a.tif", deep, **options)
+    else:
+        cv2.imwrite(path := tmp_path / "a.png", deep, [cv2.IMWRITE_PNG_COMPRESSION, 6])
+    assert streamed(path) < 0.1
+
+
+@pytest.mark.usefixtures("streamed")
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_streaming_notices_a_truncated_file(tmp_path, name):
+    SCENE.save(path := tmp_path / name)
+    path.write_bytes(path.read_bytes()[:-5000])
+    with pytest.raises(PhotoError, match="truncated"):
+        Photo(path).pixels()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-@pytest.mark.parametrize(("name", "options"), [("a.png", {"compression": 1}), ("a.tif", {"compression": "packbits"})])
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.png", {"compress_level": 1}), ("a.tif", {"compression": "packbits"})]
+)
 def test_a_huge_photo_is_never_held_whole(tmp_path, name, options):
-    grey = (pyvips.Image.black(10_000, 8000, bands=4) + 200).cast("uchar").copy(interpretation="srgb")
-    grey.write_to_file(tmp_path / name, **options)
+    Image.new("RGBA", (10_000, 8000), (200,) * 4).save(tmp_path / name, **options)
     script = f"""
 import re
 from edge_runtime.photo.photo import Photo

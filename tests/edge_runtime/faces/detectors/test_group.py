@@ -24,7 +24,7 @@ def cosines(analyzer, identities, picture, names=NAMES):
 def test_two_candidates_that_rescoring_moves_onto_one_face_give_one_box(monkeypatch):
     detector, picture = GroupDetector("group"), Picture(np.asarray(example("collins").reduce(2)))
     (face,) = detector.detect(picture)
-    beside = [Detection(face.box, 0.6, face.keypoints).moved(1, (way * face.size / 5, 0)) for way in (-1, 1)]
+    beside = [Detection(face.box, 0.6, face.keypoints).moved(1, way * face.size / 4) for way in (-1, 1)]
     monkeypatch.setattr(detector, "_candidates", lambda *_, **__: beside)
     assert [found.centre for found in detector.detect(picture)] == [pytest.approx(face.centre, abs=4)]
 
