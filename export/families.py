@@ -11,8 +11,9 @@ from scipy.optimize import minimize
 
 from edge_runtime.album.family.evidence import Evidence
 from edge_runtime.album.family.pairs import PairFeatures
+from edge_runtime.album.records import Relation as Link
 from edge_runtime.album.store.records import KinshipFaces
-from edge_runtime.arrays import Floats, unit
+from edge_runtime.arrays import Floats, Indices, unit
 from edge_runtime.faces.ages import RANGE_QUANTILES, age_quantiles
 from edge_runtime.faces.kinship import POOLED_PHOTOS, Resemblance
 from edge_runtime.inference.calibration import KinshipCalibration, TreeWeights
@@ -21,6 +22,10 @@ from export.subject import MIN_HELD_OUT, Answers
 from training.data.datasets import Relation, Sample
 
 PARENT_AND_CHILD = ("fs", "fd", "ms", "md")  # FIW's names: a father or a mother, and a son or a daughter.
+SIBLINGS = ("bb", "ss", "sibs")
+# In the albums, the user has confirmed these shares of the true links. With none, what a confirmed link says of the
+# links around it could not be learnt.
+CONFIRMED_SHARES = (0, 0.4)
 FAMILIES_PER_ALBUM = (3, 6, 12)  # The tree's weights are fitted on albums of each of these sizes.
 MAX_LOG_ODDS = 40  # This keeps the odds finite while the weights are far from fitted.
 
@@ -53,7 +58,7 @@ def fit_kinship(
     parent_and_child = families.matrix(relation for relation in relations if relation.kind in PARENT_AND_CHILD)
     if parent_and_child.sum() >= MIN_HELD_OUT:
         curves = KinshipCalibration(related.slope, related.midpoint, **fitted)
-        fitted["tree_weights"] = _fit_conditional_logit(list(families.parent_choices(parent_and_child, curves, rng)))
+        fitted["tree_weights"] = _fit_conditional_logit(list(families.parent_choices(relations, curves, rng)))
     return fitted
 
 
@@ -105,23 +110,40 @@ class HeldOutFamilies:
         return fit_curve(cosines[usable], related[usable])
 
     def parent_choices(
-        self, parent_and_child: NDArray[np.bool_], curves: KinshipCalibration, rng: np.random.Generator
+        self, relations: Sequence[Relation], curves: KinshipCalibration, rng: np.random.Generator
     ) -> Iterator[ParentChoice]:
-        """Deal the families into albums, and yield each album's choice of fathers and its choice of mothers."""
+        """Deal the families into albums, and yield each album's choice of fathers and its choice of mothers.
+
+        Each album comes once for each of `CONFIRMED_SHARES`.
+        """
+        parent_and_child = self.matrix(relation for relation in relations if relation.kind in PARENT_AND_CHILD)
+        siblings = np.triu(self.matrix(relation for relation in relations if relation.kind in SIBLINGS))
+        for members in self._albums(rng):
+            faces = [self._faces[member] for member in members]
+            is_male = np.array([self._answers["gender"][own].mean() > 0 for own in faces])
+            births = [None] * len(members)
+            pairs = PairFeatures.of(self._kinship_faces(faces), births, is_male * 1.0, curves.same_photo_bias)
+            # The labels do not say which of the two is the parent, so it is the one who looks older.
+            is_parent = parent_and_child[np.ix_(members, members)] & (pairs.gaps > 0)
+            links = [
+                Link(first, kind, second)
+                for kind, holds in (("parent", is_parent), ("sibling", siblings[np.ix_(members, members)]))
+                for first, second in np.argwhere(holds).tolist()
+            ]
+            for share in CONFIRMED_SHARES:
+                evidence = Evidence(pairs, curves, [link for link in links if rng.random() < share])
+                named = dict(evidence.for_parents())
+                stacked = np.stack([named[weight.name] for weight in fields(TreeWeights)], axis=-1)
+                for candidates in (is_male, ~is_male):
+                    still_open = np.ix_(candidates, ~evidence.confirmed["parent"][candidates].any(axis=0))
+                    yield ParentChoice(stacked[still_open], is_parent[still_open])
+
+    def _albums(self, rng: np.random.Generator) -> Iterator[Indices]:
+        """Yield the people of each album. Every family is in one album of each size."""
         for size in FAMILIES_PER_ALBUM:
             names = rng.permutation(np.unique(self._families))
             for start in range(0, len(names), size):
-                members = np.flatnonzero(np.isin(self._families, names[start : start + size]))
-                faces = [self._faces[member] for member in members]
-                is_male = np.array([self._answers["gender"][own].mean() > 0 for own in faces])
-                births = [None] * len(members)
-                pairs = PairFeatures.of(self._kinship_faces(faces), births, is_male * 1.0, curves.same_photo_bias)
-                named = dict(Evidence(pairs, curves).for_parents())
-                evidence = np.stack([named[weight.name] for weight in fields(TreeWeights)], axis=-1)
-                # The labels do not say which of the two is the parent, so it is the one who looks older.
-                is_parent = parent_and_child[np.ix_(members, members)] & (pairs.gaps > 0)
-                for candidates in (is_male, ~is_male):
-                    yield ParentChoice(evidence[candidates], is_parent[candidates])
+                yield np.flatnonzero(np.isin(self._families, names[start : start + size]))
 
     def _kinship_faces(self, faces: Sequence[Sequence[int]]) -> KinshipFaces:
         """Return these faces of each person as a library would hold them, with no dates."""
