@@ -19,6 +19,8 @@ EDITED = re.compile(
     r"|~\d+$"
     r"|(?<=^img_)e(?=\d{4}$)"  # An iPhone saves the edit of IMG_1234 as IMG_E1234.
 )
+# Android numbers an edit so, but old CDs and memory cards also cut the names of different photos to FAMILY~1, FAMILY~2.
+NUMBERED = re.compile(r"~\d+$")
 # What tells the halves of one shot apart: on a Pixel, and in a download from iCloud.
 HALF = re.compile(r"\.raw-\d\d(\.mp)?\.(cover|original)$|_hevc$")
 LIVE_SUFFIXES = {".mov", ".mp4"}
@@ -72,7 +74,8 @@ def is_same_moment(main: Photo, other: Photo | Video) -> bool:
     date = _own_date(other)
     if len(list(other.pages())) > 1:
         return False
-    if role_of(str(other.path)) == Role.ORIGINAL:  # Its name claims nothing, so the very second must agree.
+    if role_of(str(other.path)) == Role.ORIGINAL or NUMBERED.search(other.path.stem):
+        # Its name proves nothing, so the very second must agree.
         return date is not None and "T" in date and date == main_date
     return date in (None, main_date)
 

@@ -46,6 +46,8 @@ def photo(path, taken=None):
         ("a-edited.jpg", NOON, "2022:03:04 12:00:07", False),
         ("a.png", NOON, NOON, True),
         ("a.png", None, None, False),
+        ("a~2.jpg", NOON, NOON, True),
+        ("a~2.jpg", None, None, False),  # An old CD's FAMILY~1 and FAMILY~2 are two scans.
     ],
 )
 def test_dates_tell_photos_of_one_name_apart(tmp_path, name, main_taken, taken, is_same):
