@@ -14,10 +14,12 @@ MAX_DEPTHWISE_TAPS = 25
 
 
 def with_small_kernels(network: keras.Model, pictures: Floats) -> keras.Model:
-    """Return a copy in which each depthwise layer that pools a whole picture does so in bands of a few rows.
+    """Return the network with each depthwise layer that pools a whole picture doing so in bands of a few rows.
 
     `pictures` are typical inputs, normalised.
     """
+    if not any(map(_pools_with_large_kernel, network.layers)):
+        return network
     entrance = keras.Input(network.input_shape[1:], name=network.input.name)
     copies = {network.input.ref(): entrance}
     for layer in network.layers[1:]:

@@ -12,6 +12,7 @@ from benchmarks.peers.contestants import Contestants
 from benchmarks.report.results import Row, Rows
 from edge_runtime import FaceAnalyzer
 from edge_runtime.faces.boxes import iou
+from edge_runtime.faces.humans import human_faces
 from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.photo import Photo
@@ -73,9 +74,11 @@ def _lost_in_wider(root: Path, spec: ModelSpec) -> float:
 
     def lost(analyzer: FaceAnalyzer, path: Path) -> list[bool]:
         photo = Photo(path)
+        crops = analyzer.cropper.crop(photo)
+        kept = {face.box for face in human_faces([analyzer.describe(crop, found) for found, crop in crops])}
         return [
-            not analyzer.describe(crop, found).is_human
-            for found, crop in analyzer.cropper.crop(photo)
+            tuple(found.box.tolist()) not in kept
+            for found, _ in crops
             if found.size >= MIN_WIDER_SIZE * max(photo.size) and iou(found.box, photos[path][:, :4]).max() >= MATCH_IOU
         ]
 

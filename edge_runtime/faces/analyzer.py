@@ -15,6 +15,7 @@ from edge_runtime.faces.comparing import Comparison, Someone
 from edge_runtime.faces.cropping import FaceCropper
 from edge_runtime.faces.detectors.interface import Detection
 from edge_runtime.faces.face import Face
+from edge_runtime.faces.humans import human_faces
 from edge_runtime.faces.quality import face_quality
 from edge_runtime.faces.tracking.video import appearances, searched_frames
 from edge_runtime.inference.manifest import ModelSpec
@@ -66,7 +67,7 @@ class FaceAnalyzer:
 
     def _faces_in(self, picture: Picture) -> list[Face]:
         faces = [self.describe(face.pixels, face.detection) for face in self.cropper.crop(picture)]
-        return sorted((face for face in faces if face.is_human), key=lambda face: face.box)
+        return sorted(human_faces(faces), key=lambda face: face.box)
 
     def main_person(self, path: str | PathLike[str]) -> list[Face]:
         """Return the faces of whoever a photo, a video or a folder of them shows most often, and then largest."""

@@ -12,7 +12,7 @@ from training.network.trunk import CONVOLUTIONS
 # A channel's size is this power mean of its peaks. By a plain mean, one that seldom fires would be scaled up until
 # its rare values took all of int8's range.
 PEAK_POWER = 8
-MIN_SIZE = 0.2  # A nearly dead channel is scaled as if it had this share of the mean size.
+MAX_GAIN = 3  # No channel's weights end up more than this many times as large as the usual channel's.
 # A factor on the input of these layers comes out as the same factor on their output.
 SCALE_FREE = (keras.layers.MaxPool2D, keras.layers.ReLU, keras.layers.ZeroPadding2D)
 
@@ -31,12 +31,25 @@ def equalise(network: keras.Model, pictures: Floats) -> None:
     probe = keras.Model(network.input, [tf.reduce_max(tf.abs(link.rounded), axis=(1, 2)) for link in links])
     for link, peaks in zip(links, probe.predict(pictures, batch_size=4, verbose=0), strict=True):
         sizes = (peaks.astype(float) ** PEAK_POWER).mean(axis=0) ** (1 / PEAK_POWER)
-        sizes = np.maximum(sizes, MIN_SIZE * sizes.mean())
         kernel, bias = link.writer.get_weights()
+        sizes = _with_bounded_gain(sizes, np.linalg.norm(kernel.reshape(-1, len(bias)), axis=0))
+        # The usual peak stays one, because further training sizes the steps of a bias by that.
+        sizes *= np.sqrt(np.mean((peaks / sizes) ** 2))
         link.writer.set_weights([kernel / sizes.reshape(-1, kernel.shape[-1]), bias / sizes])
         for reader in link.readers:
             kernel, bias = reader.get_weights()
             reader.set_weights([kernel * sizes[:, None], bias])
+
+
+def _with_bounded_gain(sizes: Floats, weight_norms: Floats) -> Floats:
+    """Raise the sizes of dead and nearly dead channels, so that dividing by them leaves no huge weights.
+
+    Such a channel would swamp the rest as soon as further training, or an unusual picture, woke it.
+    """
+    alive = sizes > 0
+    usual_gain = np.median(weight_norms[alive] / sizes[alive])
+    bounded: Floats = np.maximum(sizes, weight_norms / (MAX_GAIN * usual_gain))
+    return np.where(bounded > 0, bounded, 1)
 
 
 def _link_from(writer: keras.layers.Layer) -> Link | None:

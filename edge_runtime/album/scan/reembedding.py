@@ -13,6 +13,7 @@ from edge_runtime.album.store.database import Database
 from edge_runtime.faces.analyzer import FaceAnalyzer
 from edge_runtime.faces.detectors.interface import Detection
 from edge_runtime.faces.face import Face
+from edge_runtime.faces.humans import is_plainly_not_human
 from edge_runtime.inference.manifest import ModelSpec
 from edge_runtime.parallel import map_on_threads
 from edge_runtime.photo.jpeg import decode_jpeg
@@ -38,7 +39,7 @@ def reembed_faces(
     described = map_on_threads(_describe, embeddings.stored_crops(database, stale), make_analyzer, workers)
     hide_bar = None if progress and stale else True  # With None, tqdm shows it only on a terminal.
     for id, face in tqdm(described, "new model", len(stale), leave=False, unit="face", disable=hide_bar):
-        if not face.is_human:  # An earlier model took a pet or a thing for a person.
+        if is_plainly_not_human(face):  # An earlier model took a pet or a thing for a person.
             faces.delete_unless_corrected(database, id)
         faces.redescribe(database, id, face, model)
 

@@ -1,6 +1,7 @@
 """The short-range detector takes scikit-image's cat for a face, and the face network must overrule it."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,9 +9,11 @@ from PIL import Image
 from skimage.data import chelsea
 
 from edge_runtime import FaceAnalyzer, Library, organize, stream
+from edge_runtime.faces.align import TEMPLATE
+from edge_runtime.faces.humans import human_faces
 from edge_runtime.inference.tiers import TIERS
 from edge_runtime.photo.picture import Picture
-from tests.helpers import ALBUM, ROOT, example
+from tests.helpers import ALBUM, ROOT, example, made_face
 
 RELEASED = ROOT / "tests/released/default.tflite"  # It has no output `human`.
 
@@ -21,6 +24,14 @@ def test_a_cat_is_no_one(tier):
     (cat,) = analyzer.cropper.crop(Picture(chelsea()))
     assert not analyzer.describe(cat.pixels).is_human
     assert analyzer.analyze(chelsea()) == []
+
+
+def test_only_a_small_face_among_people_gets_the_benefit_of_the_doubt():
+    person = replace(made_face([1], age=1), landmarks=TEMPLATE)
+    dog = replace(person, age=2, is_human=False)
+    blur = replace(dog, age=3, landmarks=TEMPLATE / 3)
+    assert [(face.age, face.is_human) for face in human_faces([person, dog, blur])] == [(1, True), (3, True)]
+    assert human_faces([dog, blur]) == []
 
 
 def test_a_stream_tracks_the_person_and_not_the_cat():
