@@ -27,7 +27,8 @@ class Link(NamedTuple):
 
 def equalise(network: keras.Model, pictures: Floats) -> None:
     """Give the channels between two layers one size, as they share one int8 scale. The outputs do not change."""
-    links = [link for layer in network.layers if isinstance(layer, CONVOLUTIONS) and (link := _link_from(layer))]
+    writers = (layer for layer in network.layers if isinstance(layer, CONVOLUTIONS))
+    links = [link for writer in writers if (link := _link_from(writer, network))]
     probe = keras.Model(network.input, [tf.reduce_max(tf.abs(link.rounded), axis=(1, 2)) for link in links])
     for link, peaks in zip(links, probe.predict(pictures, batch_size=4, verbose=0), strict=True):
         sizes = (peaks.astype(float) ** PEAK_POWER).mean(axis=0) ** (1 / PEAK_POWER)
@@ -52,13 +53,18 @@ def _with_bounded_gain(sizes: Floats, weight_norms: Floats) -> Floats:
     return np.where(bounded > 0, bounded, 1)
 
 
-def _link_from(writer: keras.layers.Layer) -> Link | None:
+def _link_from(writer: keras.layers.Layer, network: keras.Model) -> Link | None:
+    own_layers = set(network.layers)  # A layer's readers also include those of other networks that share it.
+
+    def readers_of(layer: keras.layers.Layer) -> list[keras.layers.Layer]:
+        return [node.layer for node in layer.outbound_nodes if node.layer in own_layers]
+
     rounded = writer.output
-    readers = [node.layer for node in writer.outbound_nodes]
+    readers = readers_of(writer)
     while len(readers) == 1 and isinstance(readers[0], SCALE_FREE):
         if isinstance(readers[0], keras.layers.ReLU):
             rounded = readers[0].output
-        readers = [node.layer for node in readers[0].outbound_nodes]
+        readers = readers_of(readers[0])
     is_link = readers and all(isinstance(reader, CONVOLUTIONS) for reader in readers)
     return Link(writer, rounded, readers) if is_link else None
 
