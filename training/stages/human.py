@@ -16,7 +16,7 @@ from training.network.branch import averaging_kernel, standardise, taps, trunk_t
 from training.recipe import Run
 
 PREFIX = "human_"  # The names of its layers start so.
-WIDTH = 32  # With this many channels, it adds about a fortieth to the default network's time.
+WIDTH = 32  # With this many channels, it adds under a million multiply-adds.
 STANDARDISING_CROPS = 64
 
 
