@@ -24,6 +24,7 @@ for model, detector in (("default", "group"), ("fast", "full"), ("fast", "short"
         years = np.abs(ours[f"{name}: age"] - theirs[f"{name}: age"]).max()
         print(f"{platform.machine()}, {name}: {len(faces)} faces, least cosine {cosine:.4f}, ages within {years:.2f}")
         print(f"  on the same crops, embeddings within {apart:.1e}")
-        assert cosine >= 0.985 and years <= 0.5
+        # A crop that differs by one grey level can move an age by a year. The same crop must give the same answer.
+        assert cosine >= 0.985 and years <= 1 and apart < 1e-6
 if not theirs:
     np.savez(file, **ours)

@@ -39,7 +39,9 @@ def test_both_directions_keep_the_person_and_their_skin(ager, judge, sitters, na
     (before,) = judge.analyze(sitter.pixels)
     for to in (8, 30, 80):
         (after,) = judge.analyze(pixels := ager.age(sitter, to).pixels)
-        ages.append(after.age)
+        # The judge wavers between child and adult on a made-up child, so that one grey level can move it by years.
+        shifted = (np.roll(pixels, shift, axis=1) for shift in range(5))
+        ages.append(np.median([judge.analyze(each)[0].age for each in shifted]))
         assert after.identity @ before.identity > 0.5
         tones = [Prototypes().atlas.tone(each.look) for each in (sitter, ager.choose(pixels))]
         assert tones[1] == pytest.approx(tones[0], abs=0.09)
