@@ -10,7 +10,7 @@ from benchmarks.accuracy.detection import MATCH_IOU
 from benchmarks.data import testsets
 from benchmarks.peers.contestants import Contestants
 from benchmarks.report.results import Row, Rows
-from edge_runtime import FaceAnalyzer
+from edge_runtime import Face, FaceAnalyzer
 from edge_runtime.faces.boxes import iou
 from edge_runtime.faces.humans import human_faces
 from edge_runtime.inference.manifest import ModelSpec
@@ -32,9 +32,9 @@ def measure_things(root: Path, contestants: Contestants) -> Rows:
         paths = [sample.path for sample in samples if folder in sample.path.relative_to(root).parts]
         row: Row = {"photos of": f"{kind} ({len(paths)})"}
         for title, spec in contestants.ours.items():
-            verdicts = _verdicts(spec, paths)
-            row.setdefault("the detector alone", _percent([len(each) > 0 for each in verdicts]))
-            row[title] = _percent([any(each) for each in verdicts])
+            by_photo = _described_detections(spec, paths)
+            row.setdefault("the detector alone", _percent([bool(faces) for faces in by_photo]))
+            row[title] = _percent([bool(human_faces(faces)) for faces in by_photo])
         rows.append(row)
     return rows
 
@@ -59,31 +59,27 @@ def measure_lost_faces(root: Path, contestants: Contestants) -> Rows:
     return [*rows, crowds]
 
 
-def _verdicts(spec: ModelSpec, paths: Sequence[Path]) -> list[list[bool]]:
-    """Return, for each detection in each photo, whether the network takes it for a human face."""
+def _described_detections(spec: ModelSpec, paths: Sequence[Path]) -> list[list[Face]]:
+    """Return every detection of each photo as the network describes it, human or not."""
 
-    def judge(analyzer: FaceAnalyzer, path: Path) -> list[bool]:
-        return [analyzer.describe(crop, found).is_human for found, crop in analyzer.cropper.crop(Photo(path))]
+    def describe(analyzer: FaceAnalyzer, path: Path) -> list[Face]:
+        return [analyzer.describe(crop, found) for found, crop in analyzer.cropper.crop(Photo(path))]
 
-    return list(map_on_threads(judge, paths, partial(FaceAnalyzer, model=spec.path)))
+    return list(map_on_threads(describe, paths, partial(FaceAnalyzer, model=spec.path)))
 
 
 def _lost_in_wider(root: Path, spec: ModelSpec) -> float:
     """Count only the detections that lie on a labelled face, since to turn the others away is right."""
     photos = wider_boxes(root, "val")
-
-    def lost(analyzer: FaceAnalyzer, path: Path) -> list[bool]:
-        photo = Photo(path)
-        crops = analyzer.cropper.crop(photo)
-        kept = {face.box for face in human_faces([analyzer.describe(crop, found) for found, crop in crops])}
-        return [
-            tuple(found.box.tolist()) not in kept
-            for found, _ in crops
-            if found.size >= MIN_WIDER_SIZE * max(photo.size) and iou(found.box, photos[path][:, :4]).max() >= MATCH_IOU
-        ]
-
-    by_photo = map_on_threads(lost, photos, partial(FaceAnalyzer, model=spec.path))
-    return _percent([is_lost for each in by_photo for is_lost in each])
+    lost = []
+    for (path, labels), faces in zip(photos.items(), _described_detections(spec, list(photos)), strict=True):
+        kept = {face.box for face in human_faces(faces)}
+        min_size = MIN_WIDER_SIZE * max(Photo(path).size)
+        for face in faces:
+            box = np.array(face.box)
+            if max(box[2:] - box[:2]) >= min_size and iou(box, labels[:, :4]).max() >= MATCH_IOU:
+                lost.append(face.box not in kept)
+    return _percent(lost)
 
 
 def _percent(outcomes: Sequence[bool]) -> float:

@@ -13,14 +13,14 @@ from edge_runtime.photo.files import RAW_SUFFIXES, VIDEO_SUFFIXES, MediaFile
 from edge_runtime.photo.photo import Photo
 from edge_runtime.photo.video import Video
 
+# Android numbers its edits, but old CDs and memory cards also cut the names of different photos to FAMILY~1, FAMILY~2.
+NUMBERED = re.compile(r"~\d+$")
 # What programs add to a name: Google Photos in several languages, Lightroom, and Android's editor.
 EDITED = re.compile(
     r"[-_ ](edit(ed)?|bearbeitet|bewerkt|editado|edytowane|modifi(é|e\u0301)|modificato|編集済み)(-\d+)?(?=(\(\d+\))?$)"
-    r"|~\d+$"
+    rf"|{NUMBERED.pattern}"
     r"|(?<=^img_)e(?=\d{4}$)"  # An iPhone saves the edit of IMG_1234 as IMG_E1234.
 )
-# Android numbers an edit so, but old CDs and memory cards also cut the names of different photos to FAMILY~1, FAMILY~2.
-NUMBERED = re.compile(r"~\d+$")
 # What tells the halves of one shot apart: on a Pixel, and in a download from iCloud.
 HALF = re.compile(r"\.raw-\d\d(\.mp)?\.(cover|original)$|_hevc$")
 LIVE_SUFFIXES = {".mov", ".mp4"}
